@@ -1,0 +1,1 @@
+"""The Django project: settings, processes, and every page and API view."""

@@ -1,0 +1,1 @@
+"""Guardrails for LLM traffic: the engine, and everything that serves it."""

@@ -1,0 +1,47 @@
+"""How a built-in entity is declared: a pattern, a trigger and a validator."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
+
+from regex import Match
+
+# How many folded characters before its candidate a validator may read. Streams keep this many.
+CONTEXT = 48
+
+Validator = Callable[[Match[str]], tuple[int, int] | None]
+
+
+@dataclass(frozen=True, slots=True)
+class Detector:
+    """One spelling of an entity, read from the folded text.
+
+    `pattern` finds candidates. It is bounded, or starts at a boundary.
+
+    `trigger` is a short Hyperscan expression over ASCII that occurs inside every candidate the
+    validator would accept, ending at most `reach` characters after the candidate starts.
+
+    `validate` answers the span to report, inside the candidate, or None. It may read the candidate,
+    its groups and `CONTEXT` characters before it, and nothing else, or a stream would differ from
+    the whole text. The search goes on from the end of the span, or after a refusal from the
+    candidate's second character. Without a validator the span is the whole candidate.
+    """
+
+    pattern: str
+    trigger: str
+    reach: int
+    validate: Validator | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Entity:
+    """A kind of value that a `pii` rule can name."""
+
+    name: str
+    title: str
+    group: Literal["personal", "financial", "network", "national_id", "secret"]
+    matches: str
+    leaves: str
+    detectors: tuple[Detector, ...]
+    # Tells example domains, loopback and documentation addresses, for `ignore_reserved`.
+    is_reserved: Callable[[str], bool] | None = None
