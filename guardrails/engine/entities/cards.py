@@ -1,0 +1,115 @@
+"""Payment card numbers."""
+
+import re
+
+from regex import Match
+
+from guardrails.engine.detector import Detector, Entity
+from guardrails.engine.entities.checksums import digits_of, passes_luhn
+from guardrails.engine.entities.cues import REFERENCES, Cue
+from guardrails.engine.entities.edges import END, NO_DIGIT_AFTER, START
+
+_ISSUED = re.compile(
+    rb"""
+    4\d{12}(?:\d{3}){0,2}                                    # Visa
+    | (?:5[1-5]\d\d|222[1-9]|22[3-9]\d|2[3-6]\d\d|27[01]\d|2720)\d{12}  # Mastercard
+    | 3[47]\d{13}                                            # American Express
+    | 3(?:0[0-59]|[689]\d)\d{11}(?:\d\d)?                    # Diners Club
+    | 35(?:2[89]|[3-8]\d)\d{12}(?:\d{3})?                    # JCB
+    | (?:2131|1800)\d{11}                                    # JCB, older
+    | 62\d{14,17}                                            # UnionPay
+    | (?:5[06-8]|6\d|8[12])\d{14}                            # Discover, Maestro, RuPay, Elo
+    | (?:6011|64[4-9]\d|65\d\d|6759|6304)\d{15}              # Discover and Maestro, long
+    | (?:220[0-5]|9792)\d{12}                                # Mir, Troy
+    """,
+    re.VERBOSE,
+)
+_USUAL_GROUPS = frozenset(
+    {
+        (4, 4, 4, 4),
+        (4, 6, 5),
+        (4, 6, 4),
+        (4, 4, 4, 3),
+        (4, 4, 4, 2),
+        (4, 4, 4, 1),
+        (4, 4, 4, 4, 3),
+        (4, 4, 4, 7),
+        (4, 3, 3, 3),
+        (4, 4, 5),
+        (6, 13),
+    }
+)
+_CUE = Cue("""
+    card | cards | cardnum* | cardno | creditcard* | debitcard* | cc | ccn | ccnum* | pan | visa
+    | mastercard | amex | american express | maestro | unionpay | jcb | diners | carte | cb | karte*
+    | kreditkarte* | tarjeta | carta | cartão | cartao | kaart* | karta | karty | kart | kartı* | thẻ
+    | карт | 卡 | カード | 카드 | بطاق | کارت | कार्ड | כרטיס | บัตร
+""")
+_GROUP = re.compile(r"\d+")
+_SEPARATOR = r"(?: - |[ \t]{1,2}|[.\n-])"
+
+
+def _card(match: Match[str]) -> tuple[int, int] | None:
+    if match["plain"]:
+        digits = digits_of(match[0])
+        return match.span() if _is_card(match, digits, usual=True) else None
+    groups = list(_GROUP.finditer(match[0]))
+    covered = _card_groups(match, groups, first=0)
+    # The first groups may pass by chance, with the real card starting among them. Hide both.
+    first = 1
+    while first < covered < len(groups):
+        covered = max(covered, _card_groups(match, groups, first))
+        first += 1
+    return (match.start(), match.start() + groups[covered - 1].end()) if covered else None
+
+
+def _card_groups(match: Match[str], groups: list[re.Match[str]], first: int) -> int:
+    """The index after the last group of the card that starts at group `first`, or 0."""
+    spellings = []
+    for after in range(min(len(groups), first + 6), first, -1):
+        written = match[0][groups[first].start() : groups[after - 1].end()]
+        sizes = tuple(len(group[0]) for group in groups[first:after])
+        usual = len(sizes) == 1 or (sizes in _USUAL_GROUPS and "\n" not in written)
+        if 12 <= sum(sizes) <= 19 and (usual or after == len(groups)):
+            spellings.append((usual, after, digits_of(written)))
+    for usual, after, digits in sorted(spellings, reverse=True):
+        if _is_card(match, digits, usual):
+            return after
+    return 0
+
+
+def _is_card(match: Match[str], digits: bytes, usual: bool) -> bool:
+    if not passes_luhn(digits):
+        return False
+    if usual and _ISSUED.fullmatch(digits) and not _is_barcode(digits):
+        return not REFERENCES.names(match) or _CUE.introduces(match)
+    return digits.strip(b"0") != b"" and _CUE.introduces(match)
+
+
+def _is_barcode(digits: bytes) -> bool:
+    if len(digits) != 13:
+        return False
+    return (sum(digits[::2]) + 3 * sum(digits[1::2]) - 25 * ord("0")) % 10 == 0
+
+
+# The two commonest spellings, when no other number follows, need no cutting into groups.
+_PLAIN = r"(?P<plain>[0-9]{12,19}|[0-9]{4}(?:[ -][0-9]{4}){3}(?![ \t-]{1,3}[0-9]))"
+_GROUPED = rf"[0-9]{{4,8}}(?:{_SEPARATOR}[0-9]{{1,13}}{END}){{1,11}}"
+
+CREDIT_CARD = Entity(
+    name="credit_card",
+    title="Payment card number",
+    group="financial",
+    matches="An issuer's prefix and length with a Luhn check digit, bare or in the usual groups. "
+    "After a word such as `card`, any 12 to 19 digits that pass Luhn",
+    leaves="Numbers that fail Luhn, timestamps, decimals, barcodes, numbers labelled as orders",
+    detectors=(
+        Detector(
+            pattern=rf"(?:{START}|(?<=(?i:card|visa|amex)))(?<![0-9]\.)"
+            rf"(?:{_PLAIN}{END}(?!\.[0-9])|{_GROUPED})",
+            trigger=rf"\d{{4}}(?:[ \t.\n-]{{0,3}}\d){{8,15}}{NO_DIGIT_AFTER}",
+            reach=44,
+            validate=_card,
+        ),
+    ),
+)

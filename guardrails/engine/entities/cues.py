@@ -1,0 +1,110 @@
+"""Cue words: what the text before a number says the number is."""
+
+import re
+import unicodedata
+
+from ahocorasick_rs import AhoCorasick, MatchKind
+from regex import Match
+
+from guardrails.engine.detector import CONTEXT
+
+_ESCAPE = re.compile(r"\\[nrt]|\\u00[0-7][0-9a-f]|%[0-7][0-9a-f]")
+_ESCAPES = ("\\n", "\\r", "\\t")
+_SEPARATORS = str.maketrans("_-İ’", "  I'")
+_NUMBER_WORDS = (
+    r"numbers?|num|nos?|nr|n[°º]|num[eé]ro|número|nummer|id|code|番号|[号號][码碼]?|번호"
+)
+_NAMING_GAP = re.compile(rf"(?:[ \t\n:#=.\"'`*\\(\[は是为為：]|{_NUMBER_WORDS}|is|was){{0,12}}")
+_ANOTHER_NUMBER = re.compile(r"\d(?:[ .()]{0,2}\d){5}")
+_LIST_GOES_ON = re.compile(
+    r"\d[\"']? ?(?:[,;/、&]|,? ?(?:or|and|ou|et|oder|und|o|y|e|或|和|と))\s*[\"']?$"
+)
+
+
+class Cue:
+    """Words and phrases, separated by `|`, in any letter case.
+
+    A Latin word stands whole, as in `phone`, `home_phone` or `homePhone`, unless it ends in `*`.
+    Other scripts run words together or inflect them, so they match anywhere.
+    """
+
+    def __init__(self, words: str) -> None:
+        entries = [entry.strip() for entry in words.split("|")]
+        self._words = [entry.removesuffix("*") for entry in entries]
+        self._is_stem = [entry.endswith("*") for entry in entries]
+        self._finder = AhoCorasick(self._words, matchkind=MatchKind.LeftmostLongest)
+
+    def gap(self, match: Match[str]) -> str | None:
+        """The text from the nearest cue word to the candidate, in lower case, or None."""
+        start = match.start()
+        return self.gap_in(match.string[max(0, start - CONTEXT) : start])
+
+    def gap_in(self, before: str) -> str | None:
+        if before.isascii():
+            before = before.replace("_", " ").replace("-", " ")
+        else:
+            before = unicodedata.normalize("NFC", before).translate(_SEPARATORS)
+        lowered = before.lower()
+        for index, start, end in reversed(self._finder.find_matches_as_indexes(lowered)):
+            if not _begins_word(before, start):
+                continue
+            if self._is_stem[index]:
+                while not _ends_word(before, end):
+                    end += 1
+            if _ends_word(before, end):
+                return _ESCAPE.sub(" ", lowered[end:])
+        return None
+
+    def names(self, match: Match[str]) -> bool:
+        """Whether a cue word stands right before the candidate, as in `order no. 123`."""
+        gap = self.gap(match)
+        return gap is not None and is_naming(gap)
+
+    def introduces(self, match: Match[str]) -> bool:
+        """Whether a cue word is near, and neither another label nor another number has taken it."""
+        gap = self.gap(match)
+        return gap is not None and is_unclaimed(gap)
+
+
+def is_naming(gap: str) -> bool:
+    return _NAMING_GAP.fullmatch(gap) is not None
+
+
+def continues_list(gap: str) -> bool:
+    return _LIST_GOES_ON.search(gap) is not None
+
+
+def is_unclaimed(gap: str) -> bool:
+    if REFERENCES.gap_in(gap) is not None:
+        return False
+    return not _ANOTHER_NUMBER.search(gap) or continues_list(gap)
+
+
+def _is_latin(character: str) -> bool:
+    return character.isalpha() and character < "\u0250"
+
+
+def _begins_word(text: str, start: int) -> bool:
+    if start == 0 or not (_is_latin(text[start - 1]) and _is_latin(text[start])):
+        return True
+    return text.endswith(_ESCAPES, 0, start) or (
+        text[start - 1].islower() and text[start].isupper()
+    )
+
+
+def _ends_word(text: str, end: int) -> bool:
+    if end == len(text) or not (_is_latin(text[end - 1]) and _is_latin(text[end])):
+        return True
+    return text[end - 1].islower() and text[end].isupper()
+
+
+# Labels of numbers that identify things, not people.
+REFERENCES = Cue("""
+    order | orders | invoice | inv | po | ticket | tracking | shipment | parcel | serial | s/n | sku
+    | part | item | model | batch | lot | isbn | ean | upc | gtin | barcode | imei | iccid | ndc
+    | timestamp | epoch | trace | span | seed | nonce | checksum | hash | offset | build | version
+    | patent | amount | total | balance | price | size | count | duration | bytes | confirmation
+    | commande | facture | montant | bestell* | auftrag* | rechnung* | artikel* | sendung* | betrag
+    | pedido | factura | fatura | importe | ordine | fattura | importo | factuur* | zamówieni*
+    | заказ | 订单 | 訂單 | 单号 | 單號 | 发票 | 金额 | 注文 | 伝票 | 型番 | 金額 | 주문 | 송장 | الطلب | فاتورة
+""")

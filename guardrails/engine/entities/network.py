@@ -1,0 +1,137 @@
+"""IP and MAC addresses."""
+
+import re
+from ipaddress import ip_address, ip_network
+
+from regex import Match
+
+from guardrails.engine.detector import CONTEXT, Detector, Entity
+from guardrails.engine.entities.cues import Cue
+from guardrails.engine.entities.edges import END, NO_DIGIT_AFTER, START
+
+_HEX = "[0-9A-Fa-f]"
+_OCTET = r"(?:25[0-5]|2[0-4][0-9]|[01]?[0-9]{1,2})"
+_IPV4 = rf"{_OCTET}(?:\.{_OCTET}){{3}}"
+_GROUP = rf"{_HEX}{{1,4}}"
+_IPV6 = (
+    rf"(?:{_GROUP}:){{6}}(?:{_IPV4}|{_GROUP}:{_GROUP})"
+    rf"|(?:{_GROUP}(?::{_GROUP}){{0,6}})?::(?:(?:{_GROUP}:){{0,6}}(?:{_IPV4}|{_GROUP}))?"
+)
+
+_NUMBERING = Cue("""
+    version | versions | ver | v | build | release | rev | revision | firmware | fw | patch | kernel
+    | driver | sdk | assemblyversion | fileversion | oid | section | sec | clause | chapter | § | item
+    | paragraph | article | table | figure | requirement | ec | versión | versione | versão | versie
+    | wersja | abschnitt | kapitel | верси | 版本 | バージョン | 버전
+""")
+_PACKAGE = re.compile(r"(?:[a-z][=~><]=|[A-Z][A-Za-z]+/|[a-z]-)$")
+_ADDRESS_WORDS = Cue("ip | ipv4 | addr* | host* | server | node | client | src | dst | tcp | udp")
+_ROUTED_IPV6 = re.compile(rf"(?:[23]{_HEX}{{3}}:|f[c-f]{_HEX}{{2}}:|64:ff9b:|::ffff:|::1$)", re.I)
+_SUBSCRIPT = re.compile(r"[\w)\]]\[$|, ?$")
+
+_RESERVED = [
+    ip_network(network)
+    for network in [
+        "0.0.0.0/32",
+        "127.0.0.0/8",
+        "192.0.2.0/24",
+        "198.51.100.0/24",
+        "203.0.113.0/24",
+        "255.0.0.0/8",
+        "::1/128",
+        "2001:db8::/32",
+        "3fff::/20",
+    ]
+]
+
+
+def _ipv4(match: Match[str]) -> tuple[int, int] | None:
+    # Versions and section numbers are small. Three digits in both of the first two parts are not.
+    if match[0].find(".", 4) == 7 and match[0][3] == ".":
+        return match.span()
+    if _NUMBERING.names(match):
+        return None
+    start = match.start()
+    is_small = int(match[0].partition(".")[0]) < 10 or match[0].endswith(".0.0")
+    if is_small and _PACKAGE.search(match.string[max(0, start - CONTEXT) : start]):
+        return match.span() if _ADDRESS_WORDS.introduces(match) else None
+    return match.span()
+
+
+def _ipv6(match: Match[str]) -> tuple[int, int] | None:
+    """Tell an address from `a::b`, the slice `x[::1]` and a fingerprint of hex pairs."""
+    groups = [group for group in match[0].split(":") if group]
+    if len(groups) >= 4:
+        is_fingerprint = len(groups) == 8 and all(len(group) == 2 for group in groups)
+        return None if is_fingerprint else match.span()
+    start = match.start()
+    before = match.string[max(0, start - 2) : start]
+    is_slice = match[0].replace(":", "").isdigit() and len(groups) < 3 and _SUBSCRIPT.search(before)
+    if _ROUTED_IPV6.match(match[0]) and not is_slice:
+        return match.span()
+    return match.span() if groups and _ADDRESS_WORDS.names(match) else None
+
+
+def _is_reserved(value: str) -> bool:
+    try:
+        address = ip_address(value)
+    except ValueError:  # Zero-padded parts, which are ambiguous.
+        return False
+    return any(address in network for network in _RESERVED)
+
+
+IP = Entity(
+    name="ip",
+    title="IP address",
+    group="network",
+    matches="IPv4, and IPv6 in full, compressed or with an IPv4 tail. A port or prefix length stays",
+    leaves="Labelled versions and section numbers, OIDs, `Chrome/120.0.0.0`, `::` in code, slices",
+    detectors=(
+        Detector(
+            # A fifth part of four or five digits is a port, as tcpdump and netstat print it.
+            pattern=rf"(?:{START}|(?<=(?i:ip)))(?<![0-9]\.){_IPV4}{END}"
+            r"(?!\.[0-9]{1,3}(?![0-9])|\.[0-9]{1,5}\.[0-9])",
+            trigger=rf"\d\.\d{{1,3}}\.\d{{1,3}}\.\d{{1,3}}{NO_DIGIT_AFTER}",
+            reach=16,
+            validate=_ipv4,
+        ),
+        Detector(
+            pattern=rf"{START}(?<!::)(?:{_IPV6}){END}(?!::)",
+            trigger=rf"::|(?::{_GROUP}){{6}}",
+            reach=36,
+            validate=_ipv6,
+        ),
+    ),
+    is_reserved=_is_reserved,
+)
+
+_MAC_WORDS = Cue("mac | macaddr* | bssid | hwaddr | ether | physical address | hardware address")
+_PAIR = rf"{_HEX}{{2}}"
+
+
+def _mac(match: Match[str]) -> tuple[int, int] | None:
+    # With no letter, pairs may be a date and time, and groups of four any number.
+    has_letter = match[0].lower() != match[0].upper()
+    is_evident = len(match[0]) > 12 and (has_letter or ":" in match[0] or match[0].startswith("00"))
+    return match.span() if is_evident or _MAC_WORDS.introduces(match) else None
+
+
+MAC_ADDRESS = Entity(
+    name="mac_address",
+    title="MAC address",
+    group="network",
+    matches="Six hex pairs joined by `:` or `-`, Cisco's `0000.5e00.53f2`, and twelve bare hex "
+    "digits after a word such as `MAC`",
+    leaves="Longer fingerprints, dates and times",
+    detectors=(
+        Detector(
+            pattern=rf"{START}(?<![^A-Za-z0-9]{_PAIR}[:-])(?:{_PAIR}(?::{_PAIR}){{5}}"
+            rf"|{_PAIR}(?:-{_PAIR}){{5}}|{_HEX}{{4}}(?:\.{_HEX}{{4}}){{2}}|{_HEX}{{12}})"
+            rf"{END}(?![:.-]{_PAIR}(?:{_PAIR})?{END})",
+            trigger=rf"(?:[:-]{_PAIR}){{5}}|(?:\.{_HEX}{{4}}){{2}}|(?:^|[^0-9A-Fa-f]){_HEX}{{12}}(?:[^0-9A-Za-z]|$)",
+            reach=17,
+            validate=_mac,
+        ),
+    ),
+    is_reserved=lambda value: re.sub("[:.-]", "", value).lower().startswith("00005e0053"),
+)

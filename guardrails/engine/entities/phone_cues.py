@@ -1,0 +1,71 @@
+"""Whether the words round a number say that it is a phone number.
+
+A phone number has no check digit, so these cues are read more strictly than others: `mobile users
+1200000` and `the call took 1234567 ns` have a cue word nearby, and it is about something else.
+"""
+
+import re
+
+from regex import Match
+
+from guardrails.engine.entities.cues import Cue, continues_list, is_naming, is_unclaimed
+
+_NOUNS = Cue("""
+    phone | phones | phonenum* | phoneno | telephone* | cellphone | tel | ph | mob | mobile | cell
+    | fax | landline | hotline | helpline | whatsapp | viber | msisdn | caller id | callback number
+    | contact number | contact no | my number | your number | his number | her number | our number
+    | their number | new number | téléphone* | tél | portable | mon numéro | telefon* | handy* | mobil
+    | mobilnummer | rufnummer | festnetz* | faxnummer | telefax | meine nummer | teléfono* | móvil
+    | movil | celular | tfno | tlf | mi número | cellulare | mio numero | telemóvel | fone | meu número
+    | telefoon* | mobiel* | gsm | mijn nummer | puhelin* | telepon | no hp | nomor hp | điện thoại | sđt
+    | ☎ | 📞 | 📱 | телефон | тел. | тел: | моб. | мой номер | τηλ | 电话 | 電話 | 手机 | 手機 | 座机
+    | 传真 | 联系方式 | 携帯 | 連絡先 | 전화 | 휴대폰 | 핸드폰 | 연락처 | هاتف | جوال | موبايل | رقمي | تلفن
+    | واتساب | טלפון | נייד | फ़ोन | फोन | मोबाइल | โทร
+""")
+_VERBS = Cue("""
+    call | calls | called | calling | ring | dial | text | texted | sms | message | messages | contact
+    | contacted | reach me | reach us | reach him | reach her | reach them | be reached | reachable
+    | answering | desk | office | home | work | appel* | rappel* | joindre | joignable | contactez
+    | anruf* | ruf | rufen | erreich* | llam* | llám* | contacta* | chiam* | contatt* | ligue | ligar
+    | liga | bel | bereik* | zadzwoń | звони | 拨打 | 致电 | 联系 | 聯絡 | 連絡 | 연락 | اتصل | تماس
+""")
+_LABELS_AFTER = frozenset(["phone", "tel", "mobile", "cell", "fax", "office", "home", "work"])
+
+_CLAUSE = r"[^,;!.|\n]*"
+_PUNCTUATION = r"[ \t\n:=\"'`*(\[]*"
+_PREPOSITIONS = "at|on|to|via|au|sur|unter|an|al|allo|para|no|op|pod|по|номеру|على|الرقم"
+_COPULAS = "is|was|are|be|it's|as|est|le|ist|lautet|es|el|è|il|é|o|är|er|adalah|là"
+# One clause that leads up to the number, or a few words of a script that has no spaces to go by.
+_LEADS_TO_NUMBER = re.compile(
+    rf"{_CLAUSE}(?:\b(?:{_PREPOSITIONS}|{_COPULAS})\b|:){_PUNCTUATION}"
+    rf"|[^a-z0-9。,]{{0,14}}|[^a-z]{{0,3}}[12][^a-z0-9]{{1,5}}|[^a-z]*\b(?:value|number)\W*"
+)
+_POINTS_TO_NUMBER = re.compile(
+    rf"{_CLAUSE}\b(?:{_PREPOSITIONS})\b{_PUNCTUATION}|[\u0400-\uffff :]{{0,6}}(?<! )(?<!^):?"
+)
+_DIRECT_OBJECT = re.compile(rf"(?: (?:me|us|him|her|them|back|le|el|il))*{_PUNCTUATION}")
+# The cue is a column's name, and the number is in the first row under it.
+_FIRST_ROW = re.compile(r"[^:=]*(?:\n|values)[^:=]*[|,\t(] ?[\"']?")
+_NOT_DIALLED = re.compile(r"1[4-9]\d{8}(?:\d{3})?|.*000|\d{7,9}|(?:19|20)\d\d ?- ?(?:19|20)\d\d")
+
+
+def is_cued(match: Match[str], number: str, word_after: str) -> bool:
+    gap = _NOUNS.gap(match)
+    if gap is not None and is_unclaimed(gap):
+        if is_naming(gap) or continues_list(gap) or _LEADS_TO_NUMBER.fullmatch(gap):
+            return True
+        if _FIRST_ROW.fullmatch(gap) and not _NOT_DIALLED.fullmatch(number):
+            return True
+    gap = _VERBS.gap(match)
+    if gap is not None and is_unclaimed(gap) and not _is_quantity(number):
+        if _POINTS_TO_NUMBER.fullmatch(gap):
+            return True
+        if _DIRECT_OBJECT.fullmatch(gap) and not _NOT_DIALLED.fullmatch(number):
+            return True
+    return word_after in _LABELS_AFTER and not _NOT_DIALLED.fullmatch(number)
+
+
+def _is_quantity(number: str) -> bool:
+    return _NOT_DIALLED.fullmatch(number) is not None and not (
+        number.isdigit() and len(number) < 10
+    )
