@@ -45,3 +45,5 @@ class Entity:
     detectors: tuple[Detector, ...]
     # Tells example domains, loopback and documentation addresses, for `ignore_reserved`.
     is_reserved: Callable[[str], bool] | None = None
+    # Of two matches on the very same span, the one that is not vague gives the mask.
+    vague: bool = False

@@ -1,0 +1,127 @@
+"""A nondeterministic automaton that accepts at least what some patterns match.
+
+It errs only towards accepting: atomic groups count as plain ones, wide counts as unbounded, and a
+look-around that spans more than one character as true.
+"""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import lru_cache
+
+import regex
+
+from guardrails.engine.pattern import compile_regex
+from guardrails.engine.syntax import Anchor, Atom, Group, Look, Node, Repeat
+
+# Counts are followed exactly up to these. Beyond them, the states cost more than they tell.
+MAX_REQUIRED = 40
+MAX_OPTIONAL = 6
+
+_WORD = Atom(r"\w")
+
+
+@dataclass(eq=False, slots=True)
+class Place:
+    """A point in one pattern. Each test is a bit of `Automaton.classify`."""
+
+    owner: int
+    following: list["Place"] = field(default_factory=list)
+    # The test that a character must pass to be consumed here; 0 where nothing is consumed.
+    consumes: int = 0
+    # Tests of the characters on either side, and the results they must give.
+    behind: tuple[int, int] = (0, 0)
+    ahead: tuple[int, int] = (0, 0)
+    # Whether the pattern might end here, without another character.
+    final: bool = False
+
+
+class Automaton:
+    def __init__(self, trees: Iterable[Group]) -> None:
+        self._tests: dict[Atom, int] = {}
+        self.behind_tests = 0
+        self.starts = [
+            self._build(tree, Place(owner, final=True)) for owner, tree in enumerate(trees)
+        ]
+        self._matchers = [(_matcher(atom).match, bit) for atom, bit in self._tests.items()]
+
+    def classify(self, character: str) -> int:
+        return sum(bit for matches, bit in self._matchers if matches(character))
+
+    def advance(self, place: Place, previous: int, current: int) -> Iterator[Place]:
+        """Where one character leads, given its class and that of the character before."""
+        waiting, seen = [place], {place}
+        while waiting:
+            place = waiting.pop()
+            if place.consumes:
+                if place.consumes & current:
+                    yield place.following[0]
+            elif _passes(place.behind, previous) and _passes(place.ahead, current):
+                waiting += (each for each in place.following if each not in seen)
+                seen.update(place.following)
+
+    def _build(self, node: Node, then: Place) -> Place:
+        match node:
+            case Atom():
+                return Place(then.owner, [then], consumes=self._test(node))
+            case Group(_, branches):
+                return _fork([self._sequence(branch, then) for branch in branches])
+            case Repeat():
+                return self._repeat(node, then)
+            case Look(Group(_, [[Atom() as atom]]), behind, negative):
+                return self._guard(atom, behind, not negative, then)
+            case Anchor(r"\b" | r"\B" as source):
+                return _fork([self._sides(word, word == (source == r"\B"), then) for word in _BOTH])
+            case Anchor("^", multiline=True):
+                return self._guard(Atom(r"[^\n]"), True, False, then)
+            case Anchor("^" | r"\A"):
+                return self._guard(Atom(r"[\s\S]"), True, False, then)
+        return then
+
+    def _sequence(self, nodes: tuple[Node, ...], then: Place) -> Place:
+        for node in reversed(nodes):
+            then = self._build(node, then)
+        return then
+
+    def _repeat(self, repeat: Repeat, then: Place) -> Place:
+        required = min(repeat.low, MAX_REQUIRED)
+        most_optional = MAX_OPTIONAL if isinstance(repeat.body, Atom) else 1
+        if repeat.high is None or repeat.high - required > most_optional:
+            rest = _fork([then])
+            rest.following.append(self._build(repeat.body, rest))
+        else:
+            rest = then
+            for _ in range(repeat.high - required):
+                rest = _fork([then, self._build(repeat.body, rest)])
+        return self._sequence((repeat.body,) * required, rest)
+
+    def _sides(self, word_before: bool, word_after: bool, then: Place) -> Place:
+        return self._guard(_WORD, True, word_before, self._guard(_WORD, False, word_after, then))
+
+    def _guard(self, atom: Atom, behind: bool, wanted: bool, then: Place) -> Place:
+        bit = self._test(atom)
+        guard = _fork([then])
+        if behind:
+            self.behind_tests |= bit
+            guard.behind = bit, bit * wanted
+        else:
+            guard.ahead = bit, bit * wanted
+        return guard
+
+    def _test(self, atom: Atom) -> int:
+        return self._tests.setdefault(atom, 1 << len(self._tests))
+
+
+_BOTH = (True, False)
+
+
+def _fork(following: list[Place]) -> Place:
+    return Place(following[0].owner, following, final=any(place.final for place in following))
+
+
+def _passes(guard: tuple[int, int], character_class: int) -> bool:
+    return character_class & guard[0] == guard[1]
+
+
+@lru_cache(maxsize=4096)
+def _matcher(atom: Atom) -> regex.Pattern[str]:
+    return compile_regex(f"(?{atom.flags}:{atom.source})")

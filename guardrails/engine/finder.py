@@ -1,0 +1,97 @@
+"""What every kind of local rule is compiled to.
+
+A finder reads a whole text. For a stream it makes a lane, which reports the same matches, each as
+soon as no more text can change it.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Protocol
+
+from guardrails.engine.detector import Validator
+from guardrails.engine.limits import Budget
+from guardrails.engine.pattern import Pattern
+from guardrails.engine.verdict import Action, Tally, Violation
+
+
+@dataclass(frozen=True, slots=True)
+class Target:
+    """What one rule does about one entity, in one kind of passage."""
+
+    rule: int
+    entity: str
+    action: Action
+    enforced: bool
+    mask: str
+    vague: bool = False
+    whole: bool = False
+    exemptions: tuple[Callable[[str], bool], ...] = ()
+
+    @property
+    def hides(self) -> bool:
+        return self.enforced and self.action in ("block", "mask")
+
+    def at(self, start: int, end: int) -> Violation:
+        return Violation(
+            self.rule,
+            self.entity,
+            self.action,
+            start,
+            end,
+            self.enforced,
+            self.mask,
+            self.vague,
+            self.whole,
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class Search:
+    """A pattern, and every target that wants its matches."""
+
+    pattern: Pattern
+    validate: Validator | None
+    targets: tuple[Target, ...]
+
+    @property
+    def rule(self) -> int:
+        return self.targets[0].rule
+
+    def report(self, value: str, start: int, end: int, found: list[Violation]) -> None:
+        if end <= 0:  # It lies within the left context.
+            return
+        for target in self.targets:
+            if not (target.exemptions and any(exempt(value) for exempt in target.exemptions)):
+                found.append(target.at(start if start > 0 else 0, end))
+
+
+class Reading(Budget):
+    """The state that the finders share while they read one request or one stream."""
+
+    __slots__ = ("found", "tally")
+
+    def __init__(self, seconds: float, tally: Tally | None) -> None:
+        self.seconds = seconds
+        self.tally = tally
+        self.found: list[Violation] = []
+
+
+class Lane(Protocol):
+    def feed(self, chunk: str) -> int:
+        """Report the matches that are settled, and answer where the earliest open one starts."""
+
+    def catch_up(self) -> int:
+        """As `feed`, without new text, and doing any work that was put off."""
+
+    def close(self) -> None:
+        """The text has ended: report the remaining matches."""
+
+    def holder(self) -> int:
+        """The rule whose match is open."""
+
+
+class Finder(Protocol):
+    def find(self, text: str, before: str, reading: Reading) -> None:
+        """Report every match in a whole text."""
+
+    def lane(self, before: str, reading: Reading) -> Lane: ...

@@ -1,0 +1,142 @@
+"""Finds keywords with Aho-Corasick, in the caseless view."""
+
+import unicodedata
+from bisect import bisect_left
+from functools import lru_cache
+
+import regex
+from ahocorasick_rs import AhoCorasick
+
+from guardrails.engine.finder import Lane, Reading, Target
+from guardrails.engine.folding import fold_caseless
+from guardrails.engine.view import CASELESS, View
+
+# These scripts put no spaces between words, and Korean attaches particles to foreign ones.
+_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\u3099\u309a\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+_LETTER = rf"[^\W{_UNSPACED}\p{{Hangul}}]"
+_INSIDE_A_WORD = regex.compile(rf"(?<={_LETTER}){_LETTER}|(?<=\p{{Hangul}})\p{{Hangul}}")
+_AFTER_AN_ESCAPE = regex.compile(r"(?<=\\[nrt]|\\u[0-9a-f]{4})")
+# The longest escape, which is all that a keyword reads before itself.
+_CONTEXT = 6
+
+
+class Keywords:
+    """A compiled list. An allowed phrase is a term that covers text like any other, in silence."""
+
+    def __init__(self, keywords: tuple[str, ...], allow: tuple[str, ...], whole_word: bool) -> None:
+        self._allowed = set(map(fold_caseless, allow))
+        self._terms = sorted({*map(fold_caseless, keywords), *self._allowed})
+        self._longest = max(map(len, self._terms))
+        self._automaton = AhoCorasick(self._terms, store_patterns=False)
+        self._whole_word = whole_word
+
+    def occurrences(self, text: str, start: int = 0) -> list[tuple[int, int, int]]:
+        """The term, start and end of each occurrence, counted from `start`."""
+        return self._automaton.find_matches_as_indexes(text[start:], overlapping=True)
+
+    def choose(
+        self, text: str, spans: list[tuple[int, int]], covered: int
+    ) -> tuple[list[tuple[int, int]], int]:
+        """The occurrences that count and lie inside no other, and how far the text is covered."""
+        chosen = []
+        for start, end in sorted(spans, key=lambda span: (span[0], -span[1])):
+            if end <= covered:
+                continue
+            if text[start:end] in self._allowed:
+                covered = end
+            elif self._stands_alone(text, start, end):
+                covered = end
+                chosen.append((start, end))
+        return chosen, covered
+
+    def open_start(self, text: str, start: int) -> int:
+        """Where the longest tail starts that begins some term, or is one."""
+        terms = self._terms
+        for index in range(max(start, len(text) - self._longest), len(text)):
+            tail = text[index:]
+            nearest = bisect_left(terms, tail)
+            begins_a_term = nearest < len(terms) and terms[nearest].startswith(tail)
+            if begins_a_term and (self._allowed or self._may_start(text, index)):
+                return index
+        return len(text)
+
+    def _stands_alone(self, text: str, start: int, end: int) -> bool:
+        if not self._may_start(text, start) or _splits_a_character(text, start, end):
+            return False
+        return not (self._whole_word and _INSIDE_A_WORD.match(text, end))
+
+    def _may_start(self, text: str, index: int) -> bool:
+        if self._whole_word and _INSIDE_A_WORD.match(text, index):
+            return bool(_AFTER_AN_ESCAPE.match(text, index))
+        return True
+
+
+@lru_cache(maxsize=32)
+def compile_keywords(
+    keywords: tuple[str, ...], allow: tuple[str, ...], whole_word: bool
+) -> Keywords:
+    return Keywords(keywords, allow, whole_word)
+
+
+def _splits_a_character(text: str, start: int, end: int) -> bool:
+    """Whether the next code point belongs to the last character: `cafe` in `café`, `하` in `한`."""
+    following = text[end : end + 1]
+    if following.isascii():
+        return False
+    last = unicodedata.normalize("NFC", text[start:end])[-1]
+    return len(unicodedata.normalize("NFC", last + following)) == 1
+
+
+class KeywordFinder:
+    def __init__(self, keywords: Keywords, target: Target) -> None:
+        self._keywords = keywords
+        self._target = target
+
+    def find(self, text: str, before: str, reading: Reading) -> None:
+        folded = fold_caseless(text)
+        if occurrences := self._keywords.occurrences(folded):
+            spans, _ = self._keywords.choose(folded, [each[1:] for each in occurrences], 0)
+            view = View(CASELESS, text)
+            reading.found += (self._target.at(*view.span(*span)) for span in spans)
+
+    def lane(self, before: str, reading: Reading) -> Lane:
+        return KeywordLane(self._keywords, self._target, reading)
+
+
+class KeywordLane:
+    def __init__(self, keywords: Keywords, target: Target, reading: Reading) -> None:
+        self._keywords = keywords
+        self._target = target
+        self._reading = reading
+        self._view = View(CASELESS)
+        self._resume = 0
+        self._covered = 0
+
+    def feed(self, chunk: str) -> int:
+        view = self._view
+        view.extend(chunk)
+        self._settle_up_to(self._keywords.open_start(view.text, self._resume))
+        if self._resume > 8 * _CONTEXT:
+            count = self._resume - _CONTEXT
+            view.forget(count)
+            self._resume -= count
+            self._covered -= count
+        return view.origin(self._resume)
+
+    def catch_up(self) -> int:
+        return self.feed("")
+
+    def close(self) -> None:
+        self._settle_up_to(len(self._view.text))
+
+    def holder(self) -> int:
+        return self._target.rule
+
+    def _settle_up_to(self, open_at: int) -> None:
+        view, resume = self._view, self._resume
+        self._resume = open_at
+        if open_at > resume and (occurrences := self._keywords.occurrences(view.text, resume)):
+            spans = [(resume + start, resume + end) for _, start, end in occurrences]
+            settled = [span for span in spans if span[0] < open_at]
+            chosen, self._covered = self._keywords.choose(view.text, settled, self._covered)
+            self._reading.found += (self._target.at(*view.span(*span)) for span in chosen)

@@ -1,0 +1,129 @@
+"""Matches patterns on a stream: the gate reads every character, and twins only what it points at."""
+
+from collections.abc import Sequence
+
+import regex
+
+from guardrails.engine.finder import Reading, Search
+from guardrails.engine.gate import MAX_AGE, Gate
+from guardrails.engine.view import View
+
+# An open match longer than this is read again only once it has grown by an eighth.
+LONG_MATCH = 256
+# Forgetting copies the buffer, so it waits until this much can go.
+FORGET_AT = 512
+
+
+class PatternLane:
+    def __init__(
+        self,
+        searches: Sequence[Search],
+        gate: Gate,
+        view: View,
+        context: int,
+        reading: Reading,
+        timed: bool,
+    ) -> None:
+        self._searches = searches
+        self._state = gate.start
+        self._view = view
+        self._context = context
+        self._reading = reading
+        self._timed = timed
+        # For each search, where it goes on from, and how long the text must be to read it again.
+        self._resume = [0] * len(searches)
+        self._due = [0] * len(searches)
+        # For each search that is awake, the index up to which the gate has dropped its candidates.
+        self._awake: dict[int, int] = {}
+
+    def feed(self, chunk: str) -> int:
+        view = self._view
+        state = self._state
+        index = len(view.text)
+        for character in view.extend(chunk):
+            state = state[character]
+            index += 1
+            if state.alarms:
+                self._wake(state.alarms, index)
+        self._state = state
+
+        open_at = index - state.age
+        if self._awake:
+            open_at = min(open_at, self._examine_awake(len(chunk)))
+        origin = view.origin(open_at)
+        if open_at > FORGET_AT + MAX_AGE + self._context:
+            self._forget(open_at - MAX_AGE - self._context)
+        return origin
+
+    def catch_up(self) -> int:
+        self._due = [0] * len(self._searches)
+        return self.feed("")
+
+    def close(self) -> None:
+        for owner in self._awake:
+            self._examine(owner, final=True)
+
+    def holder(self) -> int:
+        owners = sorted(self._awake, key=self._resume.__getitem__)
+        owners += (place.owner for place, _ in self._state.candidates)
+        return self._searches[owners[0]].rule
+
+    def _wake(self, alarms: Sequence[tuple[int, int]], index: int) -> None:
+        for owner, age in alarms:
+            if owner not in self._awake:
+                self._resume[owner] = max(self._resume[owner], index - age)
+                self._due[owner] = 0
+            self._awake[owner] = index
+
+    def _examine_awake(self, fed: int) -> int:
+        if self._timed:
+            self._reading.earn(fed)
+        open_at = length = len(self._view.text)
+        for owner, dropped_until in list(self._awake.items()):
+            if length >= self._due[owner]:
+                self._examine(owner, final=False)
+                held = length - self._resume[owner]
+                self._due[owner] = length + held // 8 if held > LONG_MATCH else 0
+            open_at = min(open_at, self._resume[owner])
+            if self._resume[owner] >= dropped_until:
+                del self._awake[owner]
+        return open_at
+
+    def _examine(self, owner: int, final: bool) -> None:
+        """Report the settled matches of one search, and stop at its first open one."""
+        search = self._searches[owner]
+        pattern = search.pattern.exact if final else search.pattern.twin
+        text = self._view.text
+        position = self._resume[owner]
+        while match := self._search(pattern, position, search):
+            if match.end() == len(text) and not final:
+                position = match.start()
+                break
+            position = self._settle(search, match)
+        self._resume[owner] = position
+
+    def _settle(self, search: Search, match: regex.Match[str]) -> int:
+        """Report a candidate if it is valid, and answer where the search goes on."""
+        span: tuple[int, int] | None = match.span()
+        if search.validate:
+            # The twin has no groups, and the validator may want them.
+            candidate = search.pattern.exact.match(match.string, match.start())
+            span = search.validate(candidate) if candidate else None
+        if span is None:
+            return match.start() + 1
+        start, end = span
+        search.report(match.string[start:end], *self._view.span(start, end), self._reading.found)
+        return end
+
+    def _search(
+        self, pattern: regex.Pattern[str], position: int, search: Search
+    ) -> regex.Match[str] | None:
+        if self._timed:
+            return self._reading.search(pattern, self._view.text, position, search.rule)
+        return pattern.search(self._view.text, position)
+
+    def _forget(self, count: int) -> None:
+        self._view.forget(count)
+        self._resume = [index - count for index in self._resume]
+        self._due = [index - count for index in self._due]
+        self._awake = {owner: index - count for owner, index in self._awake.items()}

@@ -1,0 +1,315 @@
+"""The schema of every rule type. Validation, OpenAPI and the editor's fields all come from here."""
+
+from collections.abc import Mapping
+from typing import Annotated, ClassVar, Literal, Self, get_args
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, field_validator, model_validator
+
+from guardrails.engine.entities import ENTITIES
+from guardrails.engine.folding import fold_caseless
+from guardrails.engine.pattern import compile_pattern
+from guardrails.engine.verdict import ROLES, Action, Passage, Role
+
+MAX_RULES = 200
+MAX_KEYWORDS = 50_000
+MAX_KEYWORD_LENGTH = 256
+MAX_PATTERN_LENGTH = 4_000
+MAX_ALLOWED = 10_000
+MAX_CUSTOM_ENTITIES = 50
+
+# Found by a local model. The engine leaves them to its caller.
+MODEL_ENTITIES = ("person", "location", "organization")
+
+
+class FieldError(ValueError):
+    """Fields that do not fit together, and which of them to correct."""
+
+    def __init__(self, field: str, message: str) -> None:
+        super().__init__(message)
+        self.field = field
+
+
+def _visible(term: str) -> str:
+    if not fold_caseless(term).strip():
+        raise ValueError("it holds no visible character")
+    return term
+
+
+def _streamable(pattern: str) -> str:
+    compile_pattern(pattern, False)
+    return pattern
+
+
+def _known(entity: str) -> str:
+    if entity not in ENTITIES and entity not in MODEL_ENTITIES:
+        raise ValueError(f"unknown entity {entity!r}")
+    return entity
+
+
+# PostgreSQL cannot store a NUL.
+Text = Annotated[str, Field(pattern=r"^[^\x00]*$")]
+Term = Annotated[Text, Field(max_length=MAX_KEYWORD_LENGTH), AfterValidator(_visible)]
+EntityName = Annotated[str, Field(max_length=64), AfterValidator(_known)]
+SpanAction = Literal["block", "mask", "flag"]
+WholeTextAction = Literal["block", "flag", "annotate", "spotlight"]
+ModelName = Annotated[Text, Field(min_length=1, max_length=200, title="Model")]
+Label = Annotated[Text, Field(min_length=1, max_length=100)]
+Fraction = Annotated[float, Field(ge=0, le=1, title="Threshold")]
+PatternText = Annotated[
+    Text,
+    Field(min_length=1, max_length=MAX_PATTERN_LENGTH, description="A regular expression."),
+    AfterValidator(_streamable),
+]
+Mask = Annotated[Text, Field(max_length=200, description="Replaces a match, literally.")]
+Allow = Annotated[
+    tuple[Term, ...],
+    Field(max_length=MAX_ALLOWED, description="Values, @domains and CIDR ranges that never count."),
+]
+
+
+class _Schema(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True)
+
+
+class BaseRule(_Schema):
+    # Whether the engine runs this type. The others call a model or a webhook.
+    local: ClassVar[bool] = True
+
+    type: str
+    stage: Literal["input", "output", "both"]
+    """Whether the rule reads requests, answers or both."""
+    action: Action
+    """What happens to a match."""
+    label: Text = Field("", max_length=100)
+    """A name for the rule in the match feed."""
+    enabled: bool = True
+    mode: Literal["enforce", "monitor"] = "enforce"
+    """Monitoring records what would have happened and changes nothing."""
+    roles: tuple[Role, ...] = Field(ROLES, min_length=1, max_length=8)
+    """Whose messages the rule reads in a request."""
+    tool_calls: Action | None = None
+    """Another action for what is found in tool arguments."""
+    turns: Literal["all", "latest"] = "all"
+    """With latest, a block rule blocks only on the final user text and masks elsewhere."""
+    note: Text = Field("", max_length=2_000)
+    """What annotate tells the model."""
+    spotlight_whole: bool = False
+    """Spotlight wraps the whole text, not only the match."""
+
+    @model_validator(mode="after")
+    def _has_a_note_to_send(self) -> Self:
+        if "annotate" in self.actions and not self.note.strip():
+            raise FieldError("note", "annotate needs a note for the model")
+        return self
+
+    def name(self, index: int) -> str:
+        """What messages call the rule that stands at this index, counted from 0."""
+        return f"rule {index + 1}"
+
+    def reads(self, stage: str) -> bool:
+        return self.enabled and self.stage in (stage, "both")
+
+    def action_for(self, passage: Passage, stage: str, entity: str = "") -> Action | None:
+        """What the rule does about a match in this passage; None if it does not read it."""
+        # An unknown role must not escape every rule, so it is read as the user's.
+        role = passage.role if passage.role in ROLES else "user"
+        if not self.reads(stage) or (stage == "input" and role not in self.roles):
+            return None
+        action = (self.tool_calls if passage.tool_call else None) or self._usual_action(entity)
+        earlier = stage == "input" and self.turns == "latest" and not passage.latest
+        return "mask" if action == "block" and earlier else action
+
+    def _usual_action(self, entity: str) -> Action:
+        return self.action
+
+    @property
+    def actions(self) -> frozenset[Action]:
+        """Every action that the rule names."""
+        return frozenset((self.action, self.tool_calls or self.action))
+
+    @property
+    def on_stream(self) -> str:
+        """What the rule does to a streamed answer, in a sentence."""
+        if not self.reads("output"):
+            return "Does not read answers, so streams are untouched."
+        if self.mode == "monitor" or not self.actions & {"block", "mask"}:
+            return "Only records matches, so a stream is never delayed."
+        if not self._streams():
+            return "Holds a streamed answer whole until it has ruled."
+        if "block" in self.actions:
+            return "Holds back only what could still match, and ends the stream before a block."
+        return "Holds back only what could still match, and masks as in a whole answer."
+
+    def _streams(self) -> bool:
+        return self.local
+
+
+class KeywordRule(BaseRule):
+    """Literal words and phrases, in any letter case."""
+
+    type: Literal["keyword"]
+    keywords: tuple[Term, ...] = Field(min_length=1, max_length=MAX_KEYWORDS)
+    """Matched literally, in any letter case, also inside longer words."""
+    whole_word: bool = False
+    """Skip a keyword that is part of a longer word."""
+    mask_with: Mask = "[REDACTED]"
+    allow: Allow = Field((), description="Words and phrases inside which no keyword counts.")
+
+
+class RegexRule(BaseRule):
+    """A regular expression, on the text as written."""
+
+    type: Literal["regex"]
+    pattern: PatternText
+    ignore_case: bool = False
+    mask_with: Mask = "[REDACTED]"
+    allow: Allow = ()
+
+
+class CustomEntity(_Schema):
+    """An entity of your own."""
+
+    name: str = Field(pattern=r"^[A-Za-z][A-Za-z0-9_]*$", max_length=64)
+    """Letters, digits and underscores. In capitals, it is the default mask."""
+    pattern: PatternText
+    checksum: Literal["luhn"] | None = None
+    """A check that the digits of a match must pass."""
+    mask_with: Mask | None = None
+
+
+class PiiRule(BaseRule):
+    """Personal data and secrets, recognised by their format."""
+
+    type: Literal["pii"]
+    entities: tuple[EntityName, ...] = Field((), max_length=500)
+    """The built-in entities to find."""
+    custom_entities: tuple[CustomEntity, ...] = Field((), max_length=MAX_CUSTOM_ENTITIES)
+    entity_actions: Mapping[str, SpanAction] = Field(default_factory=dict)
+    """Another action for some of the entities."""
+    allow: Allow = ()
+    ignore_reserved: bool = False
+    """Skip example domains, and loopback and documentation addresses."""
+    reversible: bool = False
+    """Number the masks, and put the real values back into the answer."""
+
+    @field_validator("custom_entities")
+    @classmethod
+    def _have_names_of_their_own(cls, custom: tuple[CustomEntity, ...]) -> tuple[CustomEntity, ...]:
+        taken = {*ENTITIES, *MODEL_ENTITIES, *RULE_TYPES}
+        for entity in custom:
+            if entity.name in taken:
+                raise ValueError(f"the name {entity.name!r} is taken")
+            taken.add(entity.name)
+        return custom
+
+    @model_validator(mode="after")
+    def _acts_on_what_it_finds(self) -> Self:
+        names = {*self.entities, *(entity.name for entity in self.custom_entities)}
+        if not names:
+            raise FieldError("entities", "choose at least one entity, or add a custom one")
+        if strays := sorted(self.entity_actions.keys() - names):
+            raise FieldError("entity_actions", f"{strays[0][:64]!r} is not an entity of this rule")
+        return self
+
+    def _usual_action(self, entity: str) -> Action:
+        return self.entity_actions.get(entity, self.action)
+
+    @property
+    def actions(self) -> frozenset[Action]:
+        return super().actions | frozenset(self.entity_actions.values())
+
+    @property
+    def model_entities(self) -> tuple[str, ...]:
+        return tuple(entity for entity in self.entities if entity in MODEL_ENTITIES)
+
+    def _streams(self) -> bool:
+        return not {"block", "mask"} & set(map(self._usual_action, self.model_entities))
+
+
+class MaxCharsRule(BaseRule):
+    """A limit on length."""
+
+    type: Literal["max_chars"]
+    max_chars: int = Field(ge=1, le=1_000_000_000, strict=True, title="Most characters")
+    """In code points. Block and flag count all that the rule reads; mask cuts each text."""
+
+
+class OutsideRule(BaseRule):
+    local: ClassVar[bool] = False
+
+    timeout_ms: int = Field(10_000, ge=1, le=120_000, title="Time-out (ms)")
+    fail_open: bool = False
+    """Let the call through when the check fails or times out."""
+
+
+class WholeTextRule(OutsideRule):
+    """Rules on a text as a whole, so there is no span to mask."""
+
+    action: WholeTextAction
+    """What happens when the rule fires."""
+    tool_calls: WholeTextAction | None = None
+    """Another action for tool arguments."""
+
+
+class JudgeRule(WholeTextRule):
+    """A model judges the text against a rubric."""
+
+    type: Literal["llm_judge"]
+    judge_model: ModelName
+    """A model of one of the workspace's providers."""
+    judge_rubric: Text = Field(min_length=1, max_length=10_000, title="Rubric")
+    """What the judge looks for."""
+    judge_format: Literal["yes_no", "score", "category"] = Field("yes_no", title="Answer format")
+    judge_threshold: Fraction = 0.5
+    """A score from 0 to 1 fires at or above this."""
+    judge_categories: tuple[Label, ...] = Field((), max_length=100, title="Categories")
+    """The categories that fire."""
+
+    @model_validator(mode="after")
+    def _has_categories_to_choose_from(self) -> Self:
+        if self.judge_format == "category" and not self.judge_categories:
+            raise FieldError("judge_categories", "the category format needs at least one category")
+        return self
+
+
+class GroundingRule(WholeTextRule):
+    """A model scores how well an answer is supported by the sources in its request."""
+
+    type: Literal["grounding"]
+    stage: Literal["output", "both"]
+    """Grounding reads answers only."""
+    grounding_model: ModelName
+    """A model of one of the workspace's providers."""
+    grounding_rubric: Text = Field("", max_length=10_000, title="Rubric")
+    """More instructions for the scoring model."""
+    grounding_threshold: Fraction = 0.7
+    """A score from 0 to 1 fires below this."""
+    grounding_strict: bool = Field(False, title="Strict")
+    """Fire also when the request holds no sources."""
+
+
+class ExternalRule(OutsideRule):
+    """A webhook of yours decides."""
+
+    type: Literal["external"]
+    connection_id: int = Field(ge=1, lt=2**63, title="Connection")
+
+
+class ClassifierRule(WholeTextRule):
+    """A local text classifier."""
+
+    type: Literal["classifier"]
+    model: ModelName
+    """A model that the operator has allowed."""
+    labels: tuple[Label, ...] = Field(min_length=1, max_length=100)
+    """The model's labels that fire."""
+    threshold: Fraction = 0.5
+    """A label fires at or above this score."""
+
+
+LocalRule = KeywordRule | RegexRule | PiiRule | MaxCharsRule
+Rule = LocalRule | JudgeRule | GroundingRule | ExternalRule | ClassifierRule
+
+RULE_TYPES: dict[str, type[Rule]] = {
+    get_args(model.model_fields["type"].annotation)[0]: model for model in get_args(Rule)
+}

@@ -1,0 +1,34 @@
+"""Many short expressions in one Hyperscan pass."""
+
+import threading
+from collections.abc import Sequence
+
+import hyperscan
+
+
+class Triggers(threading.local):
+    """Hyperscan's scratch space belongs to one thread, so each thread initialises its own."""
+
+    def __init__(self, database: hyperscan.Database) -> None:
+        self._scan = database.scan
+        self._scratch = hyperscan.Scratch(database)
+
+    def find(self, data: bytes) -> list[tuple[int, int]]:
+        """The index and the end of each occurrence of each expression."""
+        hits: list[tuple[int, int]] = []
+        self._scan(data, _collect, 0, hits, self._scratch)
+        return hits
+
+
+def compile_triggers(expressions: Sequence[str], first_only: bool = False) -> Triggers:
+    database = hyperscan.Database()
+    database.compile(
+        expressions=[expression.encode() for expression in expressions],
+        ids=list(range(len(expressions))),
+        flags=hyperscan.HS_FLAG_SINGLEMATCH if first_only else 0,
+    )
+    return Triggers(database)
+
+
+def _collect(index: int, start: int, end: int, flags: int, hits: list[tuple[int, int]]) -> None:
+    hits.append((index, end))

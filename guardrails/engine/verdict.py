@@ -1,0 +1,58 @@
+"""What goes into a policy and what comes out."""
+
+from dataclasses import dataclass
+from typing import Literal, get_args
+
+Stage = Literal["input", "output"]
+Role = Literal["system", "user", "assistant", "tool"]
+Action = Literal["block", "mask", "flag", "annotate", "spotlight"]
+
+STAGES: tuple[Stage, ...] = get_args(Stage)
+ROLES: tuple[Role, ...] = get_args(Role)
+
+
+# These are made for every text and every match. Freezing them would triple what that costs.
+@dataclass(slots=True)
+class Passage:
+    """A text, and where it stands in its conversation."""
+
+    text: str
+    role: str = "user"
+    # Whether this is the final user text.
+    latest: bool = True
+    tool_call: bool = False
+    # Left context, such as a JSON key. Entities read it as a cue; it is never reported or returned.
+    before: str = ""
+
+
+@dataclass(slots=True)
+class Violation:
+    """One match of one rule. Offsets are code points in the original text."""
+
+    rule: int
+    # The entity's name, or for other rules their type.
+    entity: str
+    action: Action
+    start: int
+    end: int
+    enforced: bool = True
+    mask: str = "[REDACTED]"
+    # Of two matches on the very same span, the one that is not vague gives the mask.
+    vague: bool = False
+    # A spotlight that wraps the whole text.
+    whole: bool = False
+
+
+@dataclass(slots=True)
+class Verdict:
+    """The outcome for one text. A match that is only monitored counts as a flag in `action`."""
+
+    action: Action | Literal["allow"]
+    blocked: bool
+    mutated: bool
+    sanitized: str
+    violations: tuple[Violation, ...]
+
+
+class Tally(dict[int, int]):
+    """How many characters each `max_chars` rule has read of one request, or of one answer."""
