@@ -155,9 +155,7 @@ class CorpusReader:
         if name in names:
             return
         if len(name) > MAX_NAME_LENGTH or any(_unstorable(character) for character in name):
-            raise BadRecord(
-                f"the {kind} must be plain text of at most {MAX_NAME_LENGTH} characters"
-            )
+            raise BadRecord(f"the {kind} must be a name of at most {MAX_NAME_LENGTH} characters")
         if len(names) == MAX_GROUPS:
             raise BadRecord(f"the file has more than {MAX_GROUPS:,} different {kind} names")
         names.add(name)
