@@ -1,0 +1,85 @@
+"""The promise: however a text is cut, the stream, the fast path and the reference agree."""
+
+from random import Random
+
+import pytest
+from hypothesis import HealthCheck, given, seed, settings
+from hypothesis import strategies as st
+
+from guardrails.engine import gate, pattern_lane
+from guardrails.engine.entities import ENTITIES
+from tests.engine import generate
+from tests.engine.support import assert_all_agree, cut_at, cut_every, policy, rule
+
+QUICK = settings(deadline=None, database=None, suppress_health_check=list(HealthCheck))
+
+randoms = st.integers(0, 2**32).map(Random)
+actions = st.sampled_from(["mask", "mask", "mask", "block", "flag"])
+masks = st.sampled_from(["[X]", "[Y]", ""])
+cuts = st.lists(st.integers(0, 500), max_size=8)
+spellings = [*"aaabbA1 \n-éßs\u0301\u200bａ하한ᆫ", "ab", "ss"]
+texts = st.lists(st.sampled_from(spellings), max_size=24).map("".join)
+terms = st.text("aabA1 éßs하", min_size=1, max_size=3).filter(str.strip)
+
+pattern_rules = st.builds(
+    rule,
+    st.just("regex"),
+    actions,
+    pattern=randoms.map(generate.pattern),
+    ignore_case=st.booleans(),
+    mask_with=masks,
+)
+keyword_rules = st.builds(
+    rule,
+    st.just("keyword"),
+    actions,
+    keywords=st.lists(terms, min_size=1, max_size=4),
+    allow=st.lists(terms, max_size=2),
+    whole_word=st.booleans(),
+    mask_with=masks,
+)
+length_rules = st.builds(rule, st.just("max_chars"), actions, max_chars=st.integers(1, 24))
+rule_lists = st.lists(pattern_rules | keyword_rules | length_rules, min_size=1, max_size=4)
+
+
+@seed(1)
+@settings(QUICK, max_examples=700)
+@given(rule_lists, texts, cuts)
+def test_generated_rules(rules, text, cuts):
+    assert_all_agree(rules, text, [cut_at(text, cuts), text, [text]])
+
+
+@seed(2)
+@settings(QUICK, max_examples=500)
+@given(randoms, st.sampled_from(["", "", "phone: ", '"password": "']), st.booleans(), cuts)
+def test_every_entity(random, before, blocks, cuts):
+    """This is also what checks each detector's trigger, reach and left context."""
+    text = generate.value_rich_text(random)
+    actions = {"ssn": "block", "ip": "flag"} if blocks else {}
+    rules = [rule("pii", entities=list(ENTITIES), entity_actions=actions)]
+    assert_all_agree(rules, text, [cut_at(text, cuts), cut_every(text, 3)], before)
+
+
+def test_the_generated_text_holds_the_values_it_is_meant_to():
+    random = Random(3)
+    screening = policy(rule("pii", entities=list(ENTITIES)))
+    verdict = screening.screen(generate.value_rich_text(random, values=2000), "input")
+    found = {violation.entity for violation in verdict.violations}
+    assert {"email", "phone", "credit_card", "ssn", "ip", "aws_access_key"} <= found
+
+
+@pytest.mark.parametrize("number", range(12))
+def test_long_streams_that_forget_their_text_and_their_states(number, monkeypatch):
+    monkeypatch.setattr(pattern_lane, "FORGET_AT", 1)
+    monkeypatch.setattr(pattern_lane, "LONG_MATCH", 8)
+    monkeypatch.setattr(gate, "MAX_REMEMBERED", 2000)
+    random = Random(number)
+    text = "".join(generate.value_rich_text(random) + generate.text(random, 90) for _ in range(6))
+    rules = [
+        rule("pii", entities=list(ENTITIES)),
+        rule("keyword", keywords=["ab", "é", "b c", "11"], whole_word=number % 2),
+        *(rule("regex", pattern=generate.pattern(random)) for _ in range(2)),
+    ]
+    for each in rules:
+        assert_all_agree([each], text, [cut_every(text, 1 + number)])
+    assert_all_agree(rules, text, [cut_every(text, 1 + number)])
