@@ -3,7 +3,7 @@
 from guardrails.engine.limits import LimitReached, OutOfTime
 from guardrails.engine.parsing import InvalidRules, Problem, parse_rules
 from guardrails.engine.policy import Policy
-from guardrails.engine.rendering import SPOTLIGHT_NOTE, Edit, edits, render
+from guardrails.engine.rendering import SPOTLIGHT_NOTE, Edit, edits, render, splice, strongest
 from guardrails.engine.rules import Rule
 from guardrails.engine.stream import Stream
 from guardrails.engine.verdict import Action, Passage, Role, Stage, Tally, Verdict, Violation
@@ -28,4 +28,6 @@ __all__ = [
     "edits",
     "parse_rules",
     "render",
+    "splice",
+    "strongest",
 ]

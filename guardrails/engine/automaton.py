@@ -6,11 +6,8 @@ look-around that spans more than one character as true.
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from functools import lru_cache
 
-import regex
-
-from guardrails.engine.pattern import compile_regex
+from guardrails.engine.pattern import compile_atom
 from guardrails.engine.syntax import Anchor, Atom, Group, Look, Node, Repeat
 
 # Counts are followed exactly up to these. Beyond them, the states cost more than they tell.
@@ -42,7 +39,7 @@ class Automaton:
         self.starts = [
             self._build(tree, Place(owner, final=True)) for owner, tree in enumerate(trees)
         ]
-        self._matchers = [(_matcher(atom).match, bit) for atom, bit in self._tests.items()]
+        self._matchers = [(compile_atom(atom).match, bit) for atom, bit in self._tests.items()]
 
     def classify(self, character: str) -> int:
         return sum(bit for matches, bit in self._matchers if matches(character))
@@ -70,7 +67,8 @@ class Automaton:
             case Look(Group(_, [[Atom() as atom]]), behind, negative):
                 return self._guard(atom, behind, not negative, then)
             case Anchor(r"\b" | r"\B" as source):
-                return _fork([self._sides(word, word == (source == r"\B"), then) for word in _BOTH])
+                differ = source == r"\b"
+                return _fork([self._sides(word, word != differ, then) for word in (True, False)])
             case Anchor("^", multiline=True):
                 return self._guard(Atom(r"[^\n]"), True, False, then)
             case Anchor("^" | r"\A"):
@@ -111,17 +109,9 @@ class Automaton:
         return self._tests.setdefault(atom, 1 << len(self._tests))
 
 
-_BOTH = (True, False)
-
-
 def _fork(following: list[Place]) -> Place:
     return Place(following[0].owner, following, final=any(place.final for place in following))
 
 
 def _passes(guard: tuple[int, int], character_class: int) -> bool:
     return character_class & guard[0] == guard[1]
-
-
-@lru_cache(maxsize=4096)
-def _matcher(atom: Atom) -> regex.Pattern[str]:
-    return compile_regex(f"(?{atom.flags}:{atom.source})")

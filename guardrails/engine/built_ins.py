@@ -3,17 +3,46 @@
 from collections.abc import Mapping, Sequence
 from functools import cache, cached_property, lru_cache
 
-import regex
-
-from guardrails.engine.detector import CONTEXT, Detector
+from guardrails.engine.detector import CONTEXT, OVERHANG, Detector
 from guardrails.engine.entities import ENTITIES
 from guardrails.engine.finder import Lane, Reading, Search, Target
 from guardrails.engine.folding import fold
 from guardrails.engine.gate import Gate, gate_for
-from guardrails.engine.pattern import compile_pattern, compile_regex
+from guardrails.engine.implied import atoms, first_atoms, is_ascii_only
+from guardrails.engine.pattern import compile_atom, compile_pattern, compile_regex
 from guardrails.engine.pattern_lane import PatternLane
+from guardrails.engine.rendering import unions
+from guardrails.engine.syntax import Atom
 from guardrails.engine.triggers import compile_triggers
 from guardrails.engine.view import PLAIN, View
+
+# How many starts one probe tries.
+STRIDE = 24
+
+
+class Probe:
+    """Looks for a detector's candidate near a trigger."""
+
+    __slots__ = ("match_nearby", "reach", "spaceless")
+
+    def __init__(self, detector: Detector) -> None:
+        tree = compile_pattern(detector.pattern).tree
+        self.reach = detector.reach
+        self.spaceless = not any(compile_atom(atom).match(" ") for atom in atoms(tree))
+        # `regex` cannot bound where a search starts, and `endpos` would hide the real boundary.
+        first = _first_characters(set(first_atoms(tree)))
+        skip = rf"[^{first}]{{0,{detector.reach}}}+(?s:.){{0,{STRIDE - 1}}}?(?=[{first}])\K"
+        self.match_nearby = compile_regex(f"{skip}(?:{detector.pattern})").match
+
+
+def _first_characters(first: set[Atom]) -> str:
+    """The inside of a class that holds at least what these atoms match."""
+    matchers = [compile_atom(atom).match for atom in first]
+    codes = [code for code in range(128) if any(matches(chr(code)) for matches in matchers)]
+    # Two wide, the spans of neighbouring codes overlap, and so merge into a range.
+    runs = unions((code, code + 2) for code in codes)
+    ranges = "".join(rf"\x{low:02x}-\x{high - 2:02x}" for low, high in runs)
+    return ranges if all(map(is_ascii_only, first)) else rf"{ranges}\x80-\U0010ffff"
 
 
 class DetectorSet:
@@ -36,11 +65,11 @@ class BuiltInFinder:
         self._triggers = detectors.triggers
         # By trigger. A policy has one set for all its rules, and only some may read this passage.
         self._probes = {
-            index: (_search(detector, targets[name]), detector.reach, _nearby(detector).match)
+            index: (_search(detector, targets[name]), _probe(detector))
             for index, (name, detector) in enumerate(detectors.detectors)
             if name in targets
         }
-        self._searches = [search for search, _, _ in self._probes.values()]
+        self._searches = [search for search, _ in self._probes.values()]
         self._context = max(CONTEXT, *(search.pattern.context for search in self._searches))
 
     def find(self, text: str, before: str, reading: Reading) -> None:
@@ -57,13 +86,15 @@ class BuiltInFinder:
             position = resume.get(index, 0)
             if position >= trigger_end or index not in self._probes:
                 continue
-            search, reach, match_nearby = self._probes[index]
-            if position < trigger_end - reach:
-                position = trigger_end - reach
+            search, probe = self._probes[index]
+            if position < trigger_end - probe.reach:
+                position = trigger_end - probe.reach
+            if probe.spaceless and trigger_end > OVERHANG:
+                position = folded.rfind(" ", position, trigger_end - OVERHANG) + 1 or position
             while position < trigger_end:
-                match = match_nearby(folded, position, None, False)
+                match = probe.match_nearby(folded, position, None, False)
                 if match is None:
-                    position += reach
+                    position += STRIDE
                 elif span := search.validate(match) if search.validate else match.span():
                     start, position = span
                     if view:
@@ -89,8 +120,5 @@ def _search(detector: Detector, targets: Sequence[Target]) -> Search:
 
 
 @cache
-def _nearby(detector: Detector) -> regex.Pattern[str]:
-    """Matches the first candidate that starts within reach, however far that candidate goes on."""
-    flags = compile_pattern(detector.pattern).exact.flags
-    ending = "\n)" if flags & regex.VERBOSE else ")"
-    return compile_regex(rf"(?s:.){{0,{detector.reach - 1}}}?\K(?:{detector.pattern}{ending}")
+def _probe(detector: Detector) -> Probe:
+    return Probe(detector)

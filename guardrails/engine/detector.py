@@ -8,6 +8,8 @@ from regex import Match
 
 # How many folded characters before its candidate a validator may read. Streams keep this many.
 CONTEXT = 48
+# How many characters past its candidate a trigger may end.
+OVERHANG = 2
 
 Validator = Callable[[Match[str]], tuple[int, int] | None]
 
@@ -18,8 +20,9 @@ class Detector:
 
     `pattern` finds candidates. It is bounded, or starts at a boundary.
 
-    `trigger` is a short Hyperscan expression over ASCII that occurs inside every candidate the
-    validator would accept, ending at most `reach` characters after the candidate starts.
+    `trigger` is a short Hyperscan expression over ASCII that occurs in every candidate the
+    validator would accept. It ends at most `reach` characters after the candidate starts, and at
+    most `OVERHANG` after it ends. Every character outside ASCII appears to it as `?`.
 
     `validate` answers the span to report, inside the candidate, or None. It may read the candidate,
     its groups and `CONTEXT` characters before it, and nothing else, or a stream would differ from

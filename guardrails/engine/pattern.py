@@ -6,7 +6,18 @@ from math import inf
 
 import regex
 
-from guardrails.engine.syntax import Anchor, Atom, Group, Look, Node, PatternError, Repeat, parse
+from guardrails.engine.syntax import (
+    Anchor,
+    Atom,
+    Group,
+    Look,
+    Node,
+    PatternError,
+    Repeat,
+    children,
+    parse,
+    shortest,
+)
 from guardrails.engine.twins import twin
 
 # `regex` unrolls counts: the twin of (?:a{1000}){1000} took 1.1 GB to compile.
@@ -36,6 +47,11 @@ def compile_pattern(source: str, ignore_case: bool = False) -> Pattern:
     return Pattern(source, ignore_case)
 
 
+@lru_cache(maxsize=4096)
+def compile_atom(atom: Atom) -> regex.Pattern[str]:
+    return compile_regex(f"(?{atom.flags}:{atom.source})")
+
+
 def compile_regex(source: str, flags: int = 0) -> regex.Pattern[str]:
     return regex.compile(source, flags | regex.VERSION0, cache_pattern=False)
 
@@ -43,7 +59,7 @@ def compile_regex(source: str, flags: int = 0) -> regex.Pattern[str]:
 def _check(tree: Group) -> None:
     if _unrolled(tree) > MAX_UNROLLED:
         raise PatternError(f"its counts multiply to more than {MAX_UNROLLED:,} characters")
-    if _shortest(tree) == 0:
+    if shortest(tree) == 0:
         raise PatternError("it can match an empty text; it must need at least one character")
     if _look_back(tree) > MAX_LOOK_BEHIND:
         raise PatternError(f"a look-behind must be bounded, by {MAX_LOOK_BEHIND:,} characters")
@@ -58,34 +74,16 @@ def _looks_ahead(node: Node) -> bool:
     return isinstance(node, Look) and not node.behind
 
 
-def _children(node: Node) -> list[Node]:
-    match node:
-        case Group(_, branches):
-            return [child for branch in branches for child in branch]
-        case Look(body) | Repeat(body):
-            return [body]
-    return []
-
-
 def _walk(node: Node) -> Iterator[Node]:
     yield node
-    for child in _children(node):
+    for child in children(node):
         yield from _walk(child)
 
 
 def _unrolled(node: Node) -> int:
     if isinstance(node, Repeat):
         return max(node.low + (node.high != node.low), 1) * _unrolled(node.body)
-    return max(sum(map(_unrolled, _children(node))), 1)
-
-
-def _shortest(node: Node) -> int:
-    match node:
-        case Group(_, branches):
-            return min(sum(map(_shortest, branch)) for branch in branches)
-        case Repeat(body, low):
-            return low * _shortest(body)
-    return int(isinstance(node, Atom))
+    return max(sum(map(_unrolled, children(node))), 1)
 
 
 def _longest(node: Node) -> float:
@@ -99,4 +97,4 @@ def _longest(node: Node) -> float:
 
 def _look_back(node: Node) -> float:
     own = _longest(node.body) if isinstance(node, Look) and node.behind else 0
-    return own + max(map(_look_back, _children(node)), default=0)
+    return own + max(map(_look_back, children(node)), default=0)

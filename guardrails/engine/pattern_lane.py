@@ -1,4 +1,4 @@
-"""Matches patterns on a stream: the gate reads every character, and twins only what it points at."""
+"""Matches patterns on a stream. The gate reads every character; twins read where it points."""
 
 from collections.abc import Sequence
 

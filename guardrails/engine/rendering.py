@@ -44,6 +44,10 @@ def render(text: str, violations: Iterable[Violation], stage: str = "input") -> 
     return Verdict(action, action == "block", sanitized != text, sanitized, tuple(ordered))
 
 
+def strongest(actions: Iterable[str]) -> str:
+    return max(actions, key=_STRENGTH.__getitem__, default="allow")
+
+
 def edits(text: str, violations: Iterable[Violation], stage: str = "input") -> list[Edit]:
     """What `render` changes, in order and without overlaps."""
     return [Edit(*each) for each in _replacements(text, in_order(violations), stage)]

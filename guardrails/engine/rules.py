@@ -60,6 +60,10 @@ PatternText = Annotated[
     Field(min_length=1, max_length=MAX_PATTERN_LENGTH, description="A regular expression."),
     AfterValidator(_streamable),
 ]
+Timeout = Annotated[
+    int, Field(ge=1, le=120_000, title="Time-out (ms)", description="How long a check may take.")
+]
+FailOpen = Annotated[bool, Field(description="Let the call through when the check cannot rule.")]
 Mask = Annotated[Text, Field(max_length=200, description="Replaces a match, literally.")]
 Allow = Annotated[
     tuple[Term, ...],
@@ -191,6 +195,8 @@ class PiiRule(BaseRule):
     """Skip example domains, and loopback and documentation addresses."""
     reversible: bool = False
     """Number the masks, and put the real values back into the answer."""
+    timeout_ms: Timeout = Field(10_000, description="For person, location and organization.")
+    fail_open: FailOpen = Field(False, description="Let the call through if their model fails.")
 
     @field_validator("custom_entities")
     @classmethod
@@ -237,9 +243,8 @@ class MaxCharsRule(BaseRule):
 class OutsideRule(BaseRule):
     local: ClassVar[bool] = False
 
-    timeout_ms: int = Field(10_000, ge=1, le=120_000, title="Time-out (ms)")
-    fail_open: bool = False
-    """Let the call through when the check fails or times out."""
+    timeout_ms: Timeout = 10_000
+    fail_open: FailOpen = False
 
 
 class WholeTextRule(OutsideRule):

@@ -1,6 +1,6 @@
-"""Reads a pattern into a tree, and refuses by name whatever a stream could not match exactly.
+r"""Reads a pattern into a tree, and refuses by name whatever a stream could not match exactly.
 
-Atoms are copied verbatim, never interpreted: what `\\p{L}` or `[[:alpha:]]` means is left to `regex`.
+Atoms are copied verbatim: what `\p{L}` or `[[:alpha:]]` means is left to `regex`.
 """
 
 import re
@@ -86,6 +86,24 @@ _REFUSALS = {
 
 def parse(source: str, ignore_case: bool = False) -> Group:
     return _Reader(source).pattern({"i"} if ignore_case else set())
+
+
+def children(node: Node) -> list[Node]:
+    match node:
+        case Group(_, branches):
+            return [child for branch in branches for child in branch]
+        case Look(body) | Repeat(body):
+            return [body]
+    return []
+
+
+def shortest(node: Node) -> int:
+    match node:
+        case Group(_, branches):
+            return min(sum(map(shortest, branch)) for branch in branches)
+        case Repeat(body, low):
+            return low * shortest(body)
+    return int(isinstance(node, Atom))
 
 
 class _Reader:

@@ -8,6 +8,7 @@ from stdnum import luhn
 
 from guardrails.engine.finder import Lane, Reading, Search
 from guardrails.engine.gate import Gate, gate_for
+from guardrails.engine.implied import haystack, required_literals
 from guardrails.engine.pattern_lane import PatternLane
 from guardrails.engine.view import AS_WRITTEN, View
 
@@ -15,10 +16,14 @@ from guardrails.engine.view import AS_WRITTEN, View
 class UserPatternFinder:
     def __init__(self, searches: Sequence[Search]) -> None:
         self._searches = searches
+        self._literals = [required_literals(search.pattern.tree) for search in searches]
         self._context = max(search.pattern.context for search in searches)
 
     def find(self, text: str, before: str, reading: Reading) -> None:
-        for search in self._searches:
+        lowered = haystack(text) if any(self._literals) else None
+        for search, literals in zip(self._searches, self._literals, strict=True):
+            if literals and lowered is not None and not any(map(lowered.__contains__, literals)):
+                continue
             position = 0
             while match := reading.search(search.pattern.exact, text, position, search.rule):
                 if search.validate and not search.validate(match):
