@@ -1,0 +1,22 @@
+"""The default broker: kombu's filesystem transport, with messages that appear whole."""
+
+import time
+from pathlib import Path
+from typing import Any
+from uuid import uuid4
+
+from kombu.transport import filesystem
+from kombu.utils.json import dumps
+
+
+class Channel(filesystem.Channel):
+    def _put(self, queue: str, payload: dict[str, Any], **_: Any) -> None:
+        # Kombu writes in place, and a worker that reads a message half-written loses it and dies.
+        message = Path(self.data_folder_out) / f"{time.time_ns()}_{uuid4()}.{queue}.msg"
+        draft = message.with_suffix(".draft")
+        draft.write_text(dumps(payload))
+        draft.rename(message)
+
+
+class Transport(filesystem.Transport):
+    Channel = Channel

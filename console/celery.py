@@ -1,0 +1,79 @@
+"""The Celery app. Users' text crosses the broker and the result store only encrypted."""
+
+import json
+import logging
+from typing import Any
+
+from celery import Celery, Task
+from django.conf import settings
+from kombu import serialization
+
+from guardrails.encryption import seal, unseal
+from guardrails.workers import BULK, SCHEDULE
+
+logger = logging.getLogger(__name__)
+
+# How long an uncollected result or message may lie about.
+LEFTOVER_SECONDS = 3600
+
+
+class DiscreetTask(Task):  # type: ignore[type-arg]
+    """Keeps arguments out of message headers and logs, where Celery puts them in the clear."""
+
+    def apply_async(self, *args: Any, **options: Any) -> Any:
+        return super().apply_async(*args, **options | {"argsrepr": "", "kwargsrepr": ""})
+
+    def on_failure(self, exc: Exception, *_: Any, **__: Any) -> None:
+        logger.error("Task %s failed", self.name, exc_info=exc)
+
+
+def _transport() -> dict[str, Any]:
+    if url := settings.ENVIRONMENT.redis_url:
+        return {
+            "broker_url": url,
+            "broker_transport_options": {"socket_connect_timeout": 2, "max_retries": 0},
+            "result_backend": url,
+            "result_backend_transport_options": {"retry_policy": {"max_retries": 0}},
+            "redis_socket_connect_timeout": 2,
+            "redis_socket_timeout": 5,
+        }
+    return {
+        "broker_url": "filesystem://",
+        "broker_transport": "console.broker:Transport",
+        "broker_transport_options": {
+            "data_folder_in": settings.DATA_DIR / "broker",
+            "data_folder_out": settings.DATA_DIR / "broker",
+            "control_folder": settings.DATA_DIR / "broker-control",
+            "polling_interval": 0.02,
+        },
+        "result_backend": f"file://{settings.DATA_DIR / 'results'}",
+    }
+
+
+serialization.register(
+    "sealed",
+    lambda value: seal(json.dumps(value).encode(), b"task"),  # type: ignore[arg-type, return-value]
+    lambda sealed: json.loads(unseal(sealed, b"task")),  # type: ignore[arg-type]
+    content_type="application/x-holdback-sealed",
+    content_encoding="binary",
+)
+
+app = Celery("holdback", task_cls=DiscreetTask)
+app.conf.update(
+    _transport(),
+    accept_content=["sealed"],
+    task_serializer="sealed",
+    result_serializer="sealed",
+    result_expires=LEFTOVER_SECONDS,
+    task_default_queue=BULK,
+    task_track_started=True,
+    broker_connection_max_retries=None,
+    broker_connection_retry_on_startup=True,
+    worker_enable_remote_control=False,
+    worker_hijack_root_logger=False,
+    worker_redirect_stdouts=False,
+    beat_schedule=SCHEDULE,
+    beat_scheduler="celery.beat:Scheduler",
+)
+app.autodiscover_tasks(lambda: [*settings.INSTALLED_APPS, "guardrails.screening"])
+app.set_default()

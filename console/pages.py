@@ -1,0 +1,44 @@
+"""What every page shares: a login, a current workspace and a least role."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, Concatenate
+
+from django.contrib.auth.models import User
+from django.contrib.auth.views import redirect_to_login
+from django.core.exceptions import PermissionDenied
+from django.http import HttpRequest
+from django.http.response import HttpResponseBase
+
+from guardrails.workspaces.changes import Actor, Forbidden
+from guardrails.workspaces.models import Role
+
+Page = Callable[Concatenate[HttpRequest, Actor, ...], HttpResponseBase]
+
+
+def current_actor(request: HttpRequest, user: User) -> Actor:
+    """The user in the workspace they last switched to, or else in their first."""
+    members = user.memberships.select_related("workspace").order_by("id")
+    member = members.filter(workspace=request.session.get("workspace")).first() or members.first()
+    if member is None:
+        raise Forbidden("You are not a member of any workspace.")
+    return Actor(user, member.workspace, Role(member.role))
+
+
+def page(least_role: Role) -> Callable[[Page], Callable[..., HttpResponseBase]]:
+    def decorate(view: Page) -> Callable[..., HttpResponseBase]:
+        @wraps(view)
+        def guarded(request: HttpRequest, /, **arguments: Any) -> HttpResponseBase:
+            if not isinstance(request.user, User):
+                return redirect_to_login(request.get_full_path())
+            try:
+                actor = current_actor(request, request.user)
+                request.actor = actor  # type: ignore[attr-defined]
+                actor.require(least_role)
+                return view(request, actor, **arguments)
+            except Forbidden as error:
+                raise PermissionDenied(str(error)) from None
+
+        return guarded
+
+    return decorate
