@@ -15,3 +15,4 @@ NUMBER_END = rf"{END}(?![.-][0-9])"
 # For triggers, which have no look-arounds. Ending on the last digit of a run, one fires once.
 NO_DIGIT_BEFORE = r"(?:^|\D)"
 NO_DIGIT_AFTER = r"(?:\D|$)"
+TRIGGER_START = r"(?:^|[^A-Za-z0-9]|\\[nrt]|\\u[0-9a-fA-F]{4}|%[0-7][0-9A-Fa-f]|[0-9]m)"

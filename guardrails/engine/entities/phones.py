@@ -197,4 +197,5 @@ PHONE = Entity(
         ),
     ),
     is_reserved=lambda number: _RESERVED.fullmatch(digits_of(number)) is not None,
+    vague=True,
 )

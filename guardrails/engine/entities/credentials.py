@@ -1,0 +1,180 @@
+"""Secrets with no format of their own, known by where they stand. Only the value is masked."""
+
+import re
+
+from regex import Match
+
+from guardrails.engine.detector import Detector, Entity
+
+_PLACEHOLDER = re.compile(
+    r"""
+    [$%][A-Za-z_]+%?$(?<![a-z]{2}) | \$[a-z_]+$ | \$[{(] | %[s(] | \#?\{ | <.*>$ | \[[A-Z_0-9]+\]
+    | \.\.\. | .*(?:\.\.\.|…)$ | [*xX•.-]+$ | .*[xX*]{8}
+    | (?i: <?(?:your|insert|replace|enter)(?:[-_ ]|api|pass|token|secret|key) | .*[-_]here$
+      | (?:my|the|new|old|db|test|dummy|fake|example|sample|some)?[-_]?
+        (?:pass(?:word|wd)?|pwd|secret|token|(?:api|secret)?[-_]?key)$
+      | (?:change[-_]?me|redacted|placeholder|required|optional|string|true|false|none|null
+          |undefined|hidden|example)$ )
+    """,
+    re.VERBOSE,
+)
+# Names, paths, calls and subscripts: code that fetches a secret is not one.
+_CODE = re.compile(
+    r"[A-Za-z_][\w.:>-]*[(\[<]|[A-Za-z_]\w*(?:\??\.[A-Za-z_]\w*)+[)!]*$|[&*@]?\w+\)+$"
+)
+_LOCATION = re.compile(r"https?://|(?:~|\.{0,2})/[a-z._-]+/|[A-Z]+(?:_[A-Z0-9]+)+$")
+_WORDS = re.compile(r"[A-Za-z]+\d{0,3}(?:[_.:/ -]+(?:[A-Za-z]+\d{0,3}|\d{1,4}))*$")
+_NOT_SECRET = ("public", "publishable", "page", "next", "continuation", "idempotency", "cache")
+# Anything this long is taken unread, so that a refusal never costs more than this.
+_SURELY_SECRET = 256
+
+
+def _secret(match: Match[str]) -> tuple[int, int] | None:
+    value = match["secret"]
+    return (
+        None if len(value) < _SURELY_SECRET and _PLACEHOLDER.match(value) else match.span("secret")
+    )
+
+
+def _url_password(match: Match[str]) -> tuple[int, int] | None:
+    is_port = re.match(r"\d{2,5}[?,]", match["secret"])
+    return None if is_port else _secret(match)
+
+
+def _header_token(match: Match[str]) -> tuple[int, int] | None:
+    value = match["secret"]
+    is_words = value.islower() or value.isupper() or value.istitle()
+    return None if is_words and not any(map(str.isdigit, value)) else _secret(match)
+
+
+def _assigned(match: Match[str]) -> tuple[int, int] | None:
+    value = match["secret"]
+    if len(value) >= _SURELY_SECRET:
+        return match.span("secret")
+    start = match.start()
+    qualifier = match.string[max(0, start - 16) : start].lower().rstrip("_-")
+    if qualifier.endswith(_NOT_SECRET) or _LOCATION.match(value):
+        return None
+    if not match["quote"] and _CODE.match(value):
+        return None
+    return _secret(match) if _fits_name(match, value) else None
+
+
+def _fits_name(match: Match[str], value: str) -> bool:
+    """A password may be any word, but `token` and `key` name many things besides secrets."""
+    is_environment = match["name"].isupper() and match["operator"] == "="
+    is_setting = is_environment or match.string.endswith(";", 0, match.start())
+    if match["password"]:
+        if " " in value:
+            return is_setting or not _WORDS.match(value.rstrip(".!?:"))
+        is_name = value.replace("_", "").replace("-", "").rstrip(".").isalpha()
+        is_json_number = not match["quote"] and '"' in match["operator"]
+        return not is_json_number and (is_setting or bool(match["quote"]) or not is_name)
+    if " " in value or value.isdigit():
+        return False
+    if match["name"].lower() == "_key":
+        return len(value) >= 16 and match["name"].isupper() and not _WORDS.match(value)
+    return len(value) >= 8 and (is_environment or (len(value) >= 12 and not _WORDS.match(value)))
+
+
+_NAME = (
+    r"(?P<name>(?i:(?P<password>pass(?:word|wd|phrase)|(?<![a-z])pwd|_pass)"
+    r"|secret(?:[_-]?key(?:_base)?)?|token|credentials?"
+    r"|(?:api|access|auth|private|signing|encryption|master|license)[_-]?key|_key))"
+)
+_OPERATOR = r"(?P<operator>(?:\\?[\"'])?\]?[ \t]{0,8}(?::=|=>|[:=])[ \t]{0,8})"
+_FIRST = r"(?![\s,;:=)\]}+>|])"
+# A value stops short of a backslash that may start an escape of the JSON round it.
+_VALUE = (
+    rf"(?:(?P<quote>\"){_FIRST}(?P<secret>(?:[^\"\\\n]|\\[^\n]){{4}}[^\"\\\n]*+(?:\\.[^\"\\\n]*+)*+)"
+    rf"|(?P<quote>\\\"){_FIRST}(?P<secret>[^\"\\\n]{{4,}}+)"
+    rf"|(?P<quote>'){_FIRST}(?P<secret>[^'\"\\\n]{{4,}}+)"
+    rf"|{_FIRST}(?P<secret>(?:[!#-%(-+\--:<-\[\]-_a-~]|[&,;](?![\w-]{{1,24}}[= ]|\W|\Z)){{4,}}+))"
+)
+_LABELLED = r"\\?[\"']?[ \t]{0,8}(?:[:=]|is)?[ \t]{0,8}\\?[\"'`]?"
+
+CREDENTIALS = (
+    Entity(
+        name="aws_secret_key",
+        title="AWS secret access key",
+        group="secret",
+        matches="Forty characters after `aws_secret_access_key`, `SecretAccessKey` or an access key ID",
+        leaves="The same forty characters with no such label",
+        detectors=(
+            Detector(
+                pattern=rf"(?:(?i:secret[_ -]?access[_ -]?key|aws[_ -]?secret(?:[_ -]?key)?){_LABELLED}"
+                r"|A[KS]IA[A-Z0-9]{16}[,:\s]{1,3})(?P<secret>[A-Za-z0-9/+]{40,}+)",
+                trigger=r"(?i:secret[_ -]?access|aws[_ -]?secret)|A[KS]IA[A-Z0-9]{16}",
+                reach=20,
+                validate=_secret,
+            ),
+        ),
+    ),
+    Entity(
+        name="azure_key",
+        title="Azure account key",
+        group="secret",
+        matches="The value of `AccountKey=` or `SharedAccessKey=` in a connection string",
+        leaves="The rest of the connection string",
+        detectors=(
+            Detector(
+                pattern=r"(?:Account|SharedAccess)Key=(?P<secret>[A-Za-z0-9/+]{40,}+={0,2})",
+                trigger=r"(?:Account|SharedAccess)Key=",
+                reach=16,
+                validate=_secret,
+            ),
+        ),
+    ),
+    Entity(
+        name="url_password",
+        title="Password in a URL",
+        group="secret",
+        matches="The password in `scheme://user:password@host`",
+        leaves="The user and host; placeholders such as `${DB_PASSWORD}`",
+        detectors=(
+            Detector(
+                pattern=r"://[^\s:/\"'\\]{0,128}+:(?P<secret>[^\s/\"\\]{1,2048})@(?=[\w\[$({/])",
+                trigger=r"://[^\s:/]{0,128}:",
+                reach=132,
+                validate=_url_password,
+            ),
+        ),
+        vague=True,
+    ),
+    Entity(
+        name="bearer_token",
+        title="Authorization header",
+        group="secret",
+        matches="The token after `Bearer`, or after `Authorization: Basic` or `Token`",
+        leaves="Placeholders such as `$TOKEN` and `YOUR_API_KEY`; the word in a sentence",
+        detectors=(
+            Detector(
+                pattern=rf"(?i:bearer(?: |%20)|authorization{_LABELLED}(?:basic|token|apikey) )"
+                r"(?P<secret>[A-Za-z0-9_~+/-]{2,}+(?:[.|:][A-Za-z0-9_~+/-]++)*+={0,2})"
+                r"(?<=[^ ]{12})",
+                trigger=r"(?i)bearer[ %]|authorization\W",
+                reach=14,
+                validate=_header_token,
+            ),
+        ),
+        vague=True,
+    ),
+    Entity(
+        name="secret_assignment",
+        title="Assigned password or secret",
+        group="secret",
+        matches="The value given to a name ending in `password`, `secret`, `token` or `api_key`, in "
+        "`.env` files, YAML, JSON, code, query strings and connection strings",
+        leaves="Placeholders, variables, calls, types and paths; a password told in a sentence",
+        detectors=(
+            Detector(
+                pattern=_NAME + _OPERATOR + _VALUE,
+                trigger=r"(?i)(?:pass(?:word|wd|phrase)?|pwd|secret|token|credentials?|key(?:_base)?)"
+                r"\\?[\"']?\]?[ \t]{0,8}[:=]",
+                reach=28,
+                validate=_assigned,
+            ),
+        ),
+        vague=True,
+    ),
+)
