@@ -1,0 +1,146 @@
+"""One admitted call: where it may go, and what it leaves behind."""
+
+import json
+import re
+import time
+from collections.abc import Sequence
+from typing import Any
+
+from guardrails.encryption import seal_text
+from guardrails.gateway.admission.quotas import Quotas
+from guardrails.gateway.admission.snapshot import Grant
+from guardrails.gateway.records import CallRecord, MatchRecord, Outcome, Recorder
+from guardrails.gateway.refusal import NO_RETRY, Headers, Refusal
+from guardrails.providers.schema import MAX_MODEL_NAME
+from guardrails.providers.upstream import Upstream, UpstreamError
+from guardrails.screening import Call, Finding
+
+MODEL_NAME = re.compile(rf"[ -~]{{1,{MAX_MODEL_NAME}}}")
+PUNCTUATION = re.compile(r"[\W_]+")
+WITHHELD = "[withheld]"
+# Far above any real call, and low enough that no sum of them overflows a column.
+MAX_CALL_TOKENS = 10**9
+
+
+def cannot_record() -> Refusal:
+    message = "the gateway cannot write its record of calls; its disk may be full"
+    return Refusal(503, "recording_failed", message, NO_RETRY)
+
+
+def is_model_name(model: object) -> bool:
+    return isinstance(model, str) and MODEL_NAME.fullmatch(model) is not None
+
+
+def bare(text: str) -> str:
+    return PUNCTUATION.sub("", text).casefold()
+
+
+def plausible(tokens: int) -> int:
+    return min(max(int(tokens), 0), MAX_CALL_TOKENS)
+
+
+class Caller:
+    def __init__(
+        self, grant: Grant, address: str, headers: Headers, quotas: Quotas, recorder: Recorder
+    ) -> None:
+        self.key = grant.key
+        self.workspace_id = grant.key.workspace_id
+        self.guardrail = grant.guard
+        self.response_headers = headers
+        self._grant = grant
+        self._address = address
+        self._quotas = quotas
+        self._recorder = recorder
+
+    def require_private(self) -> None:
+        if self.key.demo:
+            raise Refusal(403, "demo_key_restricted", "a demo key can only play its own scripts")
+
+    def route(self, kind: str | None, model: Any, body: dict[str, Any]) -> tuple[Upstream, str]:
+        """Takes `simulate` out of the body: it is what the model will say, and so not input."""
+        if not is_model_name(model):
+            message = f"model must be a name of 1 to {MAX_MODEL_NAME} ASCII characters"
+            raise Refusal(400, "invalid_model", message)
+        if not self._grant.models.match(model):
+            raise Refusal(403, "model_not_allowed", "this key may not use this model")
+        simulate = body.pop("simulate", None)
+        if simulate is not None:
+            self.require_private()
+        try:
+            return self._grant.router.route(kind, model, simulate)
+        except UpstreamError as error:
+            raise Refusal(error.status, error.code, error.message) from None
+
+    def providers(self, kind: str) -> list[Upstream]:
+        """For a route that names no model."""
+        self.require_private()
+        return [remote for remote in self._grant.router.remotes.values() if remote.kind == kind]
+
+    async def models(self) -> list[str]:
+        router = self._grant.router
+        names = router.named_models if self.key.demo else await router.models()
+        return sorted(filter(self._grant.models.match, names))
+
+    def settle(
+        self,
+        request_id: str,
+        model: Any,
+        outcome: Outcome,
+        tokens: int,
+        call: Call | None,
+        upstream: Upstream | None,
+    ) -> None:
+        """Charge or refund, and record. Call it once, before the last byte of the answer."""
+        key, guard = self.key, self.guardrail
+        paid = upstream is not None and not upstream.free and outcome != Outcome.INPUT_BLOCKED
+        cost = plausible(tokens) if paid else 0
+        used, refunded = (0, cost) if outcome == Outcome.OUTPUT_BLOCKED else (cost, 0)
+        self._quotas.charge(key, used, refunded)
+        # A demo matches the same script for every visitor, which would only bury the feed.
+        findings = call.findings if call and not key.demo else ()
+        record = CallRecord(
+            time=time.time(),
+            request_id=request_id,
+            workspace_id=self.workspace_id,
+            token_id=key.id,
+            token_name=key.name,
+            guardrail_id=guard.id if guard else 0,
+            guardrail_name=guard.name if guard else "",
+            guardrail_version=guard.version if guard else 0,
+            model_name=self._recordable(model, findings) if findings else "",
+            ip=self._address,
+            outcome=outcome,
+            used_tokens=used,
+            refunded_tokens=refunded,
+            judge_tokens=plausible(call.judge_tokens) if call else 0,
+            matches=[self._match(finding) for finding in findings],
+        )
+        try:
+            self._recorder.record(record)
+        except OSError:
+            raise cannot_record() from None
+
+    def _recordable(self, model: Any, findings: Sequence[Finding]) -> str:
+        """The client chooses the model name, so it could carry a value into the feed."""
+        if not is_model_name(model):
+            return ""
+        if model not in self._grant.router.named_models:
+            letters = bare(model)
+            values = (value for finding in findings for value in finding.matched)
+            if any((bare(value) or value) in letters or value in model for value in values):
+                return WITHHELD
+        return str(model)
+
+    def _match(self, finding: Finding) -> MatchRecord:
+        logged = self.guardrail and self.guardrail.log_raw_content
+        return MatchRecord(
+            rule_type=finding.rule_type,
+            rule_label=finding.rule_label,
+            stage=finding.stage,
+            action=finding.action,
+            enforced=finding.enforced,
+            detail=finding.detail,
+            locations=list(finding.locations),
+            repeat=finding.repeat,
+            raw_content=seal_text(json.dumps(finding.matched)) if logged else "",
+        )

@@ -1,0 +1,117 @@
+"""One workspace's keys, guardrails and providers as they stood at one moment."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from ipaddress import IPv4Network, IPv6Network, ip_network
+from typing import Any
+
+from django.db import connection
+
+from guardrails.keys.models import Key
+from guardrails.policies.models import Guardrail
+from guardrails.providers.routing import Router, compile_globs
+from guardrails.screening import Screener
+
+LOCAL_RULES = ("keyword", "regex", "pii", "max_chars")
+
+# Django's `atomic` would take SQLite's write lock, and see others' commits on PostgreSQL.
+BEGIN_READING = {"sqlite": "BEGIN", "postgresql": "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"}
+
+
+class Guard:
+    """A guardrail as the gateway applies it. Its screener is built when a call first needs it."""
+
+    screener: Screener
+
+    def __init__(self, guardrail: Guardrail, rules: list[dict[str, Any]]) -> None:
+        self.id = guardrail.pk
+        self.name = guardrail.name
+        self.version = guardrail.version
+        self.monitor = guardrail.mode == Guardrail.Mode.MONITOR
+        self.unscreened = guardrail.unscreened
+        self.block_message = guardrail.block_message
+        self.log_raw_content = guardrail.log_raw_content
+        self.built = False
+        self._workspace_id = guardrail.workspace_id
+        self._rules = rules
+
+    def build(self) -> None:
+        if not self.built:
+            self.screener = Screener(
+                self._rules, workspace_id=self._workspace_id, monitor=self.monitor
+            )
+            self.built = True
+
+    def inherit(self, earlier: "Guard") -> None:
+        """One that calls out holds providers and connections, which may be what has changed."""
+        alike = (earlier._rules, earlier.monitor) == (self._rules, self.monitor)
+        if alike and earlier.built and not earlier.screener.calls_out:
+            self.screener = earlier.screener
+            self.built = True
+
+
+def demo_rule(rule: dict[str, Any]) -> dict[str, Any]:
+    """A demo's input goes nowhere, and screening it would let anyone map the guardrail. Rules that
+    call out would let anyone run up a bill. The others keep their numbers."""
+    if rule["type"] in LOCAL_RULES and rule.get("stage") != "input":
+        return {**rule, "stage": "output"}
+    return {**rule, "enabled": False}
+
+
+@dataclass
+class Grant:
+    """What one key may do."""
+
+    key: Key
+    guard: Guard | None
+    router: Router
+
+    @cached_property
+    def models(self) -> re.Pattern[str]:
+        return compile_globs(self.key.models or ["*"])
+
+    @cached_property
+    def networks(self) -> list[IPv4Network | IPv6Network]:
+        return [ip_network(text, strict=False) for text in self.key.allow_ips]
+
+
+@contextmanager
+def one_moment() -> Iterator[None]:
+    """Without it, a key could be read with a guardrail that the query before had not yet seen."""
+    with connection.cursor() as cursor:
+        cursor.execute(BEGIN_READING[connection.vendor])
+        try:
+            yield
+        finally:
+            cursor.execute("ROLLBACK")
+
+
+class Snapshot:
+    def __init__(self, workspace_id: int, revision: int, earlier: "Snapshot | None") -> None:
+        """Reads the database, which is at `revision` or later."""
+        self.revision = revision
+        self._guards: dict[tuple[int, bool], Guard] = {}
+        with one_moment():
+            router = Router.load(workspace_id)
+            keys = list(Key.objects.filter(workspace_id=workspace_id))
+            enabled = Guardrail.objects.filter(workspace_id=workspace_id, enabled=True)
+            guardrails = {each.pk: each for each in enabled.prefetch_related("rules")}
+        default = next((each for each in guardrails.values() if each.is_default), None)
+        self.grants: dict[str, Grant] = {}
+        for key in keys:
+            guardrail = guardrails.get(key.guardrail_id or 0, default)
+            guard = self._guard(guardrail, key.demo, earlier) if guardrail else None
+            self.grants[key.digest] = Grant(key, guard, router)
+        self.origins = {origin for key in keys if key.enabled for origin in key.allow_origins}
+
+    def _guard(self, guardrail: Guardrail, demo: bool, earlier: "Snapshot | None") -> Guard:
+        slot = (guardrail.pk, demo)
+        if slot not in self._guards:
+            rules = guardrail.rule_list()
+            self._guards[slot] = Guard(guardrail, list(map(demo_rule, rules)) if demo else rules)
+            if earlier and slot in earlier._guards:
+                self._guards[slot].inherit(earlier._guards[slot])
+        return self._guards[slot]

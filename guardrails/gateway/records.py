@@ -1,0 +1,59 @@
+"""What is kept of a call. The gateway hands it to a recorder and knows nothing of the feed."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Protocol
+
+
+class Outcome(StrEnum):
+    ANSWERED = "answered"
+    INPUT_BLOCKED = "input_blocked"
+    OUTPUT_BLOCKED = "output_blocked"
+    FAILED = "failed"
+    ABANDONED = "abandoned"
+
+
+@dataclass
+class MatchRecord:
+    rule_type: str
+    rule_label: str
+    stage: str
+    action: str
+    enforced: bool
+    detail: str
+    locations: list[str]
+    repeat: bool
+    # The matched values, already encrypted; "" unless raw-content logging is on.
+    raw_content: str
+
+
+@dataclass
+class CallRecord:
+    time: float
+    request_id: str
+    workspace_id: int
+    token_id: int
+    token_name: str
+    guardrail_id: int
+    guardrail_name: str
+    guardrail_version: int
+    model_name: str
+    ip: str
+    outcome: Outcome
+    used_tokens: int
+    refunded_tokens: int
+    judge_tokens: int
+    matches: list[MatchRecord]
+
+
+class Recorder(Protocol):
+    @property
+    def working(self) -> bool:
+        """False from a failed `record` until there is room again."""
+
+    async def start(self) -> None: ...
+
+    async def stop(self) -> None: ...
+
+    def record(self, call: CallRecord) -> None:
+        """Return once the record would survive the death of this process, or raise OSError."""

@@ -1,0 +1,146 @@
+"""The gateway's recorder: spools each call, and moves the spool to the database exactly once."""
+
+import asyncio
+import json
+import logging
+from contextlib import suppress
+from dataclasses import asdict
+from math import inf
+from pathlib import Path
+
+import orjson
+from django.conf import settings
+from django.db import DataError, IntegrityError, transaction
+
+from guardrails.gateway.database import Database
+from guardrails.gateway.records import CallRecord
+from matches.models import SpoolCursor
+from matches.spool import Spool, Writer, waiting_bytes
+from matches.storing import store
+
+logger = logging.getLogger(__name__)
+
+MOVE_SECONDS = 0.5
+LAST_MOVE_SECONDS = 5
+# Blank lines, which hold no record: they only find out whether there is room again.
+PROBE = b"\n" * 4096
+# What a record can be blamed for. Any other failure is the database's, and is tried again.
+POISON = (
+    DataError,
+    IntegrityError,
+    ArithmeticError,
+    AttributeError,
+    LookupError,
+    TypeError,
+    ValueError,
+)
+
+
+def encode(call: CallRecord) -> bytes:
+    try:
+        return orjson.dumps(call, option=orjson.OPT_APPEND_NEWLINE)
+    except orjson.JSONEncodeError:
+        # A lone surrogate, which no database would take either.
+        return json.dumps(asdict(call), ensure_ascii=False).encode(errors="replace") + b"\n"
+
+
+class SpoolRecorder:
+    def __init__(self, root: Path | None = None) -> None:
+        self.working = True
+        self._root = root or settings.DATA_DIR / "spool"
+        self._database = Database("recording")
+        self._moving = True
+
+    async def start(self) -> None:
+        self._spool = Spool.create(self._root)
+        self._writer = Writer(self._spool)
+        self._mover = asyncio.create_task(self._keep_moving())
+
+    async def stop(self) -> None:
+        """What cannot be moved now stays on disk for the next process."""
+        self._mover.cancel()
+        self._writer.seal()
+        # Released on the moving thread, it is an orphan like any other by the time of the last move.
+        self._database.run(self._spool.release)
+        with suppress(Exception):
+            await asyncio.wait_for(self._database.run(move_orphans, self._root), LAST_MOVE_SECONDS)
+        self._database.close()
+
+    def record(self, call: CallRecord) -> None:
+        self._append(encode(call))
+
+    def backlog(self) -> int:
+        """Bytes that wait on this node, in every process's spool."""
+        return waiting_bytes(self._root)
+
+    def _append(self, line: bytes) -> None:
+        try:
+            self._writer.append(line)
+        except OSError as error:
+            if self.working:
+                logger.error("Calls are refused, because the spool cannot be written: %s", error)
+            self.working = False
+            raise
+        self.working = True
+
+    async def _keep_moving(self) -> None:
+        while True:
+            await asyncio.sleep(MOVE_SECONDS)
+            if not self.working:
+                with suppress(OSError):
+                    self._append(PROBE)
+            try:
+                await self._move()
+            except Exception as error:
+                if self._moving:
+                    logger.error("Records stay in the spool for now: %s", type(error).__name__)
+                self._moving = False
+            else:
+                self._moving = True
+
+    async def _move(self) -> None:
+        # In an outage, segments are left to fill instead of piling up by the thousand.
+        if self._moving:
+            self._writer.seal()
+        await self._database.run(move, self._spool, self._writer.segment)
+        await self._database.run(move_orphans, self._root)
+
+
+def move_orphans(root: Path) -> None:
+    for spool in Spool.orphans(root):
+        try:
+            move(spool)
+        finally:
+            spool.release()
+
+
+def move(spool: Spool, before: float = inf) -> None:
+    for segment in spool.segments():
+        if segment < before:
+            store_segment(spool, segment)
+            spool.path(segment).unlink()
+
+
+@transaction.atomic
+def store_segment(spool: Spool, segment: int) -> None:
+    """The cursor commits with the records, so a segment that outlives its commit is skipped."""
+    cursor, _ = SpoolCursor.objects.select_for_update().get_or_create(spool=spool.folder.name)
+    if segment > cursor.segment:
+        store_or_set_aside(spool.read(segment), spool.folder.parent / "rejected.jsonl")
+        cursor.segment = segment
+        cursor.save()
+
+
+def store_or_set_aside(lines: list[bytes], rejected: Path) -> None:
+    """Halve a batch that fails until the records at fault stand alone."""
+    try:
+        with transaction.atomic():
+            store([orjson.loads(line) for line in lines])
+    except POISON as error:
+        if len(lines) > 1:
+            store_or_set_aside(lines[: len(lines) // 2], rejected)
+            store_or_set_aside(lines[len(lines) // 2 :], rejected)
+        else:
+            logger.error("A record was set aside in %s: %s", rejected, type(error).__name__)
+            with rejected.open("ab") as file:
+                file.writelines(line + b"\n" for line in lines)
