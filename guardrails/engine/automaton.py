@@ -1,14 +1,14 @@
 """A nondeterministic automaton that accepts at least what some patterns match.
 
 It errs only towards accepting: atomic groups count as plain ones, wide counts as unbounded, and a
-look-around that spans more than one character as true.
+look-around that is too intricate to follow as true.
 """
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from guardrails.engine.pattern import compile_atom
-from guardrails.engine.syntax import Anchor, Atom, Group, Look, Node, Repeat
+from guardrails.engine.syntax import Anchor, Atom, Group, Look, Node, Repeat, children, shortest
 
 # Counts are followed exactly up to these. Beyond them, the states cost more than they tell.
 MAX_REQUIRED = 40
@@ -19,13 +19,14 @@ _WORD = Atom(r"\w")
 
 @dataclass(eq=False, slots=True)
 class Place:
-    """A point in one pattern. Each test is a bit of `Automaton.classify`."""
+    """A point in one pattern. Tests are bits: of a character's class, or of look-behinds."""
 
+    # The pattern's index or, inside a look-behind, its test.
     owner: int
     following: list["Place"] = field(default_factory=list)
     # The test that a character must pass to be consumed here; 0 where nothing is consumed.
     consumes: int = 0
-    # Tests of the characters on either side, and the results they must give.
+    # Tests of the text before and of the next character, and the results they must give.
     behind: tuple[int, int] = (0, 0)
     ahead: tuple[int, int] = (0, 0)
     # Whether the pattern might end here, without another character.
@@ -34,18 +35,24 @@ class Place:
 
 class Automaton:
     def __init__(self, trees: Iterable[Group]) -> None:
-        self._tests: dict[Atom, int] = {}
+        self._tests: dict[Atom | Group, int] = {}
+        # Each look-behind runs beside the patterns, and its test passes wherever it is complete.
+        self.look_behinds: list[Place] = []
         self.behind_tests = 0
         self.starts = [
             self._build(tree, Place(owner, final=True)) for owner, tree in enumerate(trees)
         ]
-        self._matchers = [(compile_atom(atom).match, bit) for atom, bit in self._tests.items()]
+        self._matchers = [
+            (compile_atom(test).match, bit)
+            for test, bit in self._tests.items()
+            if isinstance(test, Atom)
+        ]
 
     def classify(self, character: str) -> int:
         return sum(bit for matches, bit in self._matchers if matches(character))
 
     def advance(self, place: Place, previous: int, current: int) -> Iterator[Place]:
-        """Where one character leads, given its class and that of the character before."""
+        """Where one character leads, given its class and the tests that the text before passes."""
         waiting, seen = [place], {place}
         while waiting:
             place = waiting.pop()
@@ -66,6 +73,10 @@ class Automaton:
                 return self._repeat(node, then)
             case Look(Group(_, [[Atom() as atom]]), behind, negative):
                 return self._guard(atom, behind, not negative, then)
+            case Look(body, True, negative) if shortest(body) and _is_followed_exactly(body):
+                if body not in self._tests:
+                    self.look_behinds.append(self._build(body, Place(self._test(body), final=True)))
+                return self._guard(body, True, not negative, then)
             case Anchor(r"\b" | r"\B" as source):
                 differ = source == r"\b"
                 return _fork([self._sides(word, word != differ, then) for word in (True, False)])
@@ -82,8 +93,7 @@ class Automaton:
 
     def _repeat(self, repeat: Repeat, then: Place) -> Place:
         required = min(repeat.low, MAX_REQUIRED)
-        most_optional = MAX_OPTIONAL if isinstance(repeat.body, Atom) else 1
-        if repeat.high is None or repeat.high - required > most_optional:
+        if repeat.high is None or _is_wide(repeat):
             rest = _fork([then])
             rest.following.append(self._build(repeat.body, rest))
         else:
@@ -95,8 +105,8 @@ class Automaton:
     def _sides(self, word_before: bool, word_after: bool, then: Place) -> Place:
         return self._guard(_WORD, True, word_before, self._guard(_WORD, False, word_after, then))
 
-    def _guard(self, atom: Atom, behind: bool, wanted: bool, then: Place) -> Place:
-        bit = self._test(atom)
+    def _guard(self, test: Atom | Group, behind: bool, wanted: bool, then: Place) -> Place:
+        bit = self._test(test)
         guard = _fork([then])
         if behind:
             self.behind_tests |= bit
@@ -105,8 +115,22 @@ class Automaton:
             guard.ahead = bit, bit * wanted
         return guard
 
-    def _test(self, atom: Atom) -> int:
-        return self._tests.setdefault(atom, 1 << len(self._tests))
+    def _test(self, test: Atom | Group) -> int:
+        return self._tests.setdefault(test, 1 << len(self._tests))
+
+
+def _is_wide(repeat: Repeat) -> bool:
+    most_optional = MAX_OPTIONAL if isinstance(repeat.body, Atom) else 1
+    return repeat.high is None or repeat.high - min(repeat.low, MAX_REQUIRED) > most_optional
+
+
+def _is_followed_exactly(node: Node) -> bool:
+    match node:
+        case Anchor() | Look() | Group("(?>") | Repeat(manner="+"):
+            return False
+        case Repeat(low=low) if low > MAX_REQUIRED or _is_wide(node):
+            return False
+    return all(map(_is_followed_exactly, children(node)))
 
 
 def _fork(following: list[Place]) -> Place:

@@ -61,7 +61,10 @@ class Search:
         if end <= 0:  # It lies within the left context.
             return
         for target in self.targets:
-            if not (target.exemptions and any(exempt(value) for exempt in target.exemptions)):
+            for exempts in target.exemptions:
+                if exempts(value):
+                    break
+            else:
                 found.append(target.at(start if start > 0 else 0, end))
 
 

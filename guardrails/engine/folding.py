@@ -20,6 +20,8 @@ _FOLDABLE = regex.compile(
 )
 _BLOCKS_WITH_FOLDABLES = (range(0x80, 0x20000), range(0xE0000, 0xE01F0))
 
+_ASCII = bytes(range(128))
+
 # Turkish has a dotted capital and a dotless small i, which Unicode's case folding keeps apart.
 _SAME_IN_KEYWORDS = {"İ": "i", "ı": "i", "’": "'"}
 
@@ -54,15 +56,25 @@ _FOLDABLES = [chr(code) for code in _PLAIN]
 
 
 class _CaselessForms(dict[int, str]):
+    def __init__(self) -> None:
+        # Of the characters seen so far, those that do not fold to exactly one.
+        self.uneven: set[str] = set()
+
     def __missing__(self, code: int) -> str:
         if len(self) > _REMEMBERED:
             self.clear()
-        form = _PLAIN.get(code, chr(code))
-        form = _SAME_IN_KEYWORDS.get(form, form)
+        character = chr(code)
+        if unicodedata.category(character) == "Cs":
+            return "\ufffd"  # Aho-Corasick takes only valid Unicode.
+        form = _SAME_IN_KEYWORDS.get(character, _PLAIN.get(code, character))
         # Only letters lose their compatibility forms: as "tm", a ™ would join the word before it.
-        form = unicodedata.normalize("NFKD" if form.isalpha() else "NFD", form)
-        self[code] = unicodedata.normalize("NFD", form.casefold())
-        return self[code]
+        form = unicodedata.normalize("NFKD" if form.isalpha() else "NFD", form).casefold()
+        if form != character:
+            form = form.translate(self)
+        if len(form) != 1:
+            self.uneven.add(character)
+        self[code] = form
+        return form
 
 
 _CASELESS = _CaselessForms()
@@ -81,7 +93,26 @@ def fold(text: str) -> str:
 
 def fold_caseless(text: str) -> str:
     """What keywords read: as `fold`, in one letter case, and with accents decomposed."""
-    return text.lower() if text.isascii() else text.translate(_CASELESS)
+    if text.isascii():
+        return text.lower()
+    if len(text) < _SHORT:
+        return text.translate(_CASELESS)
+    data = text.encode("utf-8", "surrogatepass")
+    if len(data) > len(text) * 1.5 or len(present := _beyond_ascii(data)) > _MANY:
+        return text.translate(_CASELESS)
+    text = data.lower().decode("utf-8", "surrogatepass")
+    for character in present:
+        text = text.replace(character, _CASELESS[ord(character)])
+    return text
+
+
+def uneven_when_caseless(text: str) -> set[str]:
+    """The characters that `fold_caseless`, which has read this text, dropped or expanded."""
+    return _CASELESS.uneven.intersection(text)
+
+
+def _beyond_ascii(data: bytes) -> set[str]:
+    return set(data.translate(None, _ASCII).decode("utf-8", "surrogatepass"))
 
 
 def foldables_in(text: str) -> list[str]:

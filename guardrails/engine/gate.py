@@ -6,7 +6,9 @@ gate never decides a match. When a candidate could be complete, or grows old, th
 wakes that pattern's twin.
 """
 
+from collections.abc import Sequence
 from functools import lru_cache
+from typing import NamedTuple
 
 from guardrails.engine.automaton import Automaton, Place
 from guardrails.engine.pattern import Pattern
@@ -15,22 +17,31 @@ MAX_AGE = 40
 # Entries that a gate remembers before it starts afresh: about 10 MB.
 MAX_REMEMBERED = 150_000
 
-# Places with the age of their candidate, or patterns' indices with the age of their oldest.
+# Places with the age of their candidate, oldest first.
 Candidates = tuple[tuple[Place, int], ...]
+# The patterns to wake, with the age of their oldest candidate.
 Alarms = tuple[tuple[int, int], ...]
+
+
+class Past(NamedTuple):
+    """All that the patterns can tell about the text before a character."""
+
+    passed_tests: int
+    look_behinds: frozenset[Place]
 
 
 class State(dict[str | int, "State"]):
     """Maps a character, and also its class, to the next state."""
 
-    __slots__ = ("_gate", "age", "alarms", "candidates", "previous")
+    __slots__ = ("_gate", "age", "alarms", "candidates", "oldest", "past")
 
-    def __init__(self, gate: "Gate", candidates: Candidates, alarms: Alarms, previous: int) -> None:
+    def __init__(self, gate: "Gate", candidates: Candidates, alarms: Alarms, past: Past) -> None:
         self._gate = gate
         self.candidates = candidates
         self.alarms = alarms
-        self.previous = previous
+        self.past = past
         self.age = candidates[0][1] if candidates else 0
+        self.oldest = _oldest_by_owner(candidates)
 
     def __missing__(self, character: str) -> "State":
         return self._gate.learn(self, character)
@@ -39,11 +50,11 @@ class State(dict[str | int, "State"]):
 class Gate:
     def __init__(self, patterns: tuple[Pattern, ...]) -> None:
         self._automaton = Automaton(pattern.tree for pattern in patterns)
-        self._states: dict[tuple[Candidates, Alarms, int], State] = {}
+        self._states: dict[tuple[Candidates, Alarms, Past], State] = {}
         self._classes: dict[str, int] = {}
-        self._beginnings: dict[tuple[int, int], list[Place]] = {}
+        self._beginnings: dict[tuple[Past, int], tuple[list[Place], Past]] = {}
         self._remembered = 0
-        self.start = State(self, (), (), 0)
+        self.start = State(self, (), (), Past(0, frozenset()))
 
     def learn(self, state: State, character: str) -> State:
         self._remembered += 2
@@ -62,26 +73,37 @@ class Gate:
         ages: dict[Place, int] = {}
         # Candidates are ordered by age, so the oldest is the first to claim a place.
         for place, age in state.candidates:
-            for reached in self._automaton.advance(place, state.previous, current):
+            for reached in self._automaton.advance(place, state.past.passed_tests, current):
                 ages.setdefault(reached, age + 1)
-        for reached in self._begin(state.previous, current):
+        begun, past = self._begin(state.past, current)
+        for reached in begun:
             ages.setdefault(reached, 1)
 
         candidates = tuple(each for each in ages.items() if not each[0].final and each[1] < MAX_AGE)
         woken = {place.owner for place, age in ages.items() if place.final or age == MAX_AGE}
-        oldest = {place.owner: age for place, age in reversed(ages.items()) if place.owner in woken}
-        key = candidates, tuple(oldest.items()), current & self._automaton.behind_tests
-        if key not in self._states:
+        alarming = [each for each in ages.items() if each[0].owner in woken]
+        key = candidates, tuple(_oldest_by_owner(alarming).items()), past
+        following = self._states.get(key)
+        if following is None:
             self._remembered += 8 + len(candidates)
-        return self._states.setdefault(key, State(self, *key))
+            following = self._states[key] = State(self, *key)
+        return following
 
-    def _begin(self, previous: int, current: int) -> list[Place]:
-        places = self._beginnings.get((previous, current))
-        if places is None:
-            advance, starts = self._automaton.advance, self._automaton.starts
-            places = [place for start in starts for place in advance(start, previous, current)]
-            self._beginnings[previous, current] = places
-        return places
+    def _begin(self, past: Past, current: int) -> tuple[list[Place], Past]:
+        """The part of a step that does not depend on the candidates: new ones, and the past."""
+        beginning = self._beginnings.get((past, current))
+        if beginning is None:
+            automaton = self._automaton
+
+            def advance(*places: Place) -> list[Place]:
+                passed = past.passed_tests
+                return [to for place in places for to in automaton.advance(place, passed, current)]
+
+            look_behinds = frozenset(advance(*past.look_behinds, *automaton.look_behinds))
+            complete = sum({place.owner for place in look_behinds if place.final})
+            following = Past(current & automaton.behind_tests | complete, look_behinds)
+            beginning = self._beginnings[past, current] = advance(*automaton.starts), following
+        return beginning
 
     def _start_afresh(self) -> None:
         """A stream that stands in a forgotten state learns its next step again."""
@@ -93,6 +115,10 @@ class Gate:
         self._remembered = 0
 
 
-@lru_cache(maxsize=64)
+def _oldest_by_owner(candidates: Sequence[tuple[Place, int]]) -> dict[int, int]:
+    return {place.owner: age for place, age in reversed(candidates)}
+
+
+@lru_cache(maxsize=16)
 def gate_for(patterns: tuple[Pattern, ...]) -> Gate:
     return Gate(patterns)

@@ -2,7 +2,7 @@
 
 import unicodedata
 from bisect import bisect_left
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import regex
 from ahocorasick_rs import AhoCorasick
@@ -18,6 +18,8 @@ _INSIDE_A_WORD = regex.compile(rf"(?<={_LETTER}){_LETTER}|(?<=\p{{Hangul}})\p{{H
 _AFTER_AN_ESCAPE = regex.compile(r"(?<=\\[nrt]|\\u[0-9a-f]{4})")
 # The longest escape, which is all that a keyword reads before itself.
 _CONTEXT = 6
+# Most tails are told from the terms by this many characters, with no search.
+_OPENING = 4
 
 
 class Keywords:
@@ -51,14 +53,20 @@ class Keywords:
 
     def open_start(self, text: str, start: int) -> int:
         """Where the longest tail starts that begins some term, or is one."""
-        terms = self._terms
+        terms, openings = self._terms, self._openings
         for index in range(max(start, len(text) - self._longest), len(text)):
+            if text[index : index + _OPENING] not in openings:
+                continue
             tail = text[index:]
             nearest = bisect_left(terms, tail)
             begins_a_term = nearest < len(terms) and terms[nearest].startswith(tail)
             if begins_a_term and (self._allowed or self._may_start(text, index)):
                 return index
         return len(text)
+
+    @cached_property
+    def _openings(self) -> set[str]:
+        return {term[: size + 1] for term in self._terms for size in range(_OPENING)}
 
     def _stands_alone(self, text: str, start: int, end: int) -> bool:
         if not self._may_start(text, start) or _splits_a_character(text, start, end):

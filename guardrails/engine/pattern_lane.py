@@ -47,9 +47,7 @@ class PatternLane:
                 self._wake(state.alarms, index)
         self._state = state
 
-        open_at = index - state.age
-        if self._awake:
-            open_at = min(open_at, self._examine_awake(len(chunk)))
+        open_at = self._examine_awake(len(chunk)) if self._awake else index - state.age
         origin = view.origin(open_at)
         if open_at > FORGET_AT + MAX_AGE + self._context:
             self._forget(open_at - MAX_AGE - self._context)
@@ -64,9 +62,12 @@ class PatternLane:
             self._examine(owner, final=True)
 
     def holder(self) -> int:
-        owners = sorted(self._awake, key=self._resume.__getitem__)
-        owners += (place.owner for place, _ in self._state.candidates)
-        return self._searches[owners[0]].rule
+        starts = self._starts_in_gate() | {owner: self._resume[owner] for owner in self._awake}
+        return self._searches[min(starts, key=starts.__getitem__)].rule
+
+    def _starts_in_gate(self) -> dict[int, int]:
+        length = len(self._view.text)
+        return {owner: length - age for owner, age in self._state.oldest.items()}
 
     def _wake(self, alarms: Sequence[tuple[int, int]], index: int) -> None:
         for owner, age in alarms:
@@ -78,16 +79,19 @@ class PatternLane:
     def _examine_awake(self, fed: int) -> int:
         if self._timed:
             self._reading.earn(fed)
-        open_at = length = len(self._view.text)
+        length = len(self._view.text)
+        starts = self._starts_in_gate()
         for owner, dropped_until in list(self._awake.items()):
             if length >= self._due[owner]:
                 self._examine(owner, final=False)
                 held = length - self._resume[owner]
                 self._due[owner] = length + held // 8 if held > LONG_MATCH else 0
-            open_at = min(open_at, self._resume[owner])
-            if self._resume[owner] >= dropped_until:
+            if dropped_until <= self._resume[owner] <= starts.get(owner, length):
+                # The gate follows every candidate that is left, and none that is settled.
                 del self._awake[owner]
-        return open_at
+            else:
+                starts[owner] = self._resume[owner]
+        return min(starts.values(), default=length)
 
     def _examine(self, owner: int, final: bool) -> None:
         """Report the settled matches of one search, and stop at its first open one."""

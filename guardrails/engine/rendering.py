@@ -5,9 +5,10 @@ starts first, then the longest. So the order of the rules never changes what is 
 """
 
 from collections.abc import Iterable
-from typing import Literal, NamedTuple
+from operator import attrgetter
+from typing import NamedTuple
 
-from guardrails.engine.verdict import Action, Verdict, Violation
+from guardrails.engine.verdict import Outcome, Verdict, Violation
 
 SPOTLIGHT_OPEN = "⟦UNTRUSTED⟧"
 SPOTLIGHT_CLOSE = "⟦/UNTRUSTED⟧"
@@ -17,6 +18,7 @@ SPOTLIGHT_NOTE = (
 )
 
 _PLAIN_BRACKETS = str.maketrans("⟦⟧〚〛", "[][]")
+_START = attrgetter("start")
 _STRENGTH = {"allow": 0, "flag": 1, "annotate": 2, "spotlight": 3, "mask": 4, "block": 5}
 
 
@@ -34,17 +36,17 @@ Replacement = tuple[int, int, str]
 
 def render(text: str, violations: Iterable[Violation], stage: str = "input") -> Verdict:
     """A blocked text is rendered too, with what blocked it masked."""
-    ordered = in_order(violations)
-    action: Action | Literal["allow"] = "allow"
-    for violation in ordered:
-        taken = violation.action if violation.enforced else "flag"
-        if _STRENGTH[taken] > _STRENGTH[action]:
-            action = taken
+    ordered = sorted(violations, key=_START)
+    sanitized = _with_separate_masks(text, ordered)
+    if ordered and sanitized is not None:
+        return Verdict("mask", False, sanitized != text, sanitized, tuple(ordered))
+    ordered = in_order(ordered)
+    action = strongest({each.action if each.enforced else "flag" for each in ordered})
     sanitized = splice(text, _replacements(text, ordered, stage))
     return Verdict(action, action == "block", sanitized != text, sanitized, tuple(ordered))
 
 
-def strongest(actions: Iterable[str]) -> str:
+def strongest(actions: Iterable[Outcome]) -> Outcome:
     return max(actions, key=_STRENGTH.__getitem__, default="allow")
 
 
@@ -117,6 +119,19 @@ def unions(spans: Iterable[tuple[int, int]]) -> list[tuple[int, int]]:
         else:
             merged.append((start, end))
     return merged
+
+
+def _with_separate_masks(text: str, by_start: Iterable[Violation]) -> str | None:
+    """The usual case, in a third of the time. None unless all are masks that do not overlap."""
+    pieces = []
+    end = 0
+    for each in by_start:
+        if each.start < end or each.action != "mask" or not each.enforced or not each.mask:
+            return None
+        pieces += text[end : each.start], each.mask
+        end = each.end
+    pieces.append(text[end:])
+    return "".join(pieces)
 
 
 def _replacements(text: str, ordered: Iterable[Violation], stage: str) -> list[Replacement]:

@@ -1,24 +1,31 @@
 """The schema of every rule type. Validation, OpenAPI and the editor's fields all come from here."""
 
 from collections.abc import Mapping
-from typing import Annotated, ClassVar, Literal, Self, get_args
+from typing import ClassVar, Literal, Self, get_args
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, field_validator, model_validator
+from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
 from guardrails.engine.entities import ENTITIES
-from guardrails.engine.folding import fold_caseless
-from guardrails.engine.pattern import compile_pattern
+from guardrails.engine.fields import MODEL_ENTITIES as MODEL_ENTITIES
+from guardrails.engine.fields import (
+    Allow,
+    EntityName,
+    FailOpen,
+    Fraction,
+    Label,
+    Mask,
+    ModelName,
+    PatternText,
+    SpanAction,
+    Term,
+    Timeout,
+    WholeTextAction,
+)
 from guardrails.engine.verdict import ROLES, Action, Passage, Role
 
 MAX_RULES = 200
 MAX_KEYWORDS = 50_000
-MAX_KEYWORD_LENGTH = 256
-MAX_PATTERN_LENGTH = 4_000
-MAX_ALLOWED = 10_000
 MAX_CUSTOM_ENTITIES = 50
-
-# Found by a local model. The engine leaves them to its caller.
-MODEL_ENTITIES = ("person", "location", "organization")
 
 
 class FieldError(ValueError):
@@ -29,50 +36,17 @@ class FieldError(ValueError):
         self.field = field
 
 
-def _visible(term: str) -> str:
-    if not fold_caseless(term).strip():
-        raise ValueError("it holds no visible character")
-    return term
-
-
-def _streamable(pattern: str) -> str:
-    compile_pattern(pattern, False)
-    return pattern
-
-
-def _known(entity: str) -> str:
-    if entity not in ENTITIES and entity not in MODEL_ENTITIES:
-        raise ValueError(f"unknown entity {entity!r}")
-    return entity
-
-
-# PostgreSQL cannot store a NUL.
-Text = Annotated[str, Field(pattern=r"^[^\x00]*$")]
-Term = Annotated[Text, Field(max_length=MAX_KEYWORD_LENGTH), AfterValidator(_visible)]
-EntityName = Annotated[str, Field(max_length=64), AfterValidator(_known)]
-SpanAction = Literal["block", "mask", "flag"]
-WholeTextAction = Literal["block", "flag", "annotate", "spotlight"]
-ModelName = Annotated[Text, Field(min_length=1, max_length=200, title="Model")]
-Label = Annotated[Text, Field(min_length=1, max_length=100)]
-Fraction = Annotated[float, Field(ge=0, le=1, title="Threshold")]
-PatternText = Annotated[
-    Text,
-    Field(min_length=1, max_length=MAX_PATTERN_LENGTH, description="A regular expression."),
-    AfterValidator(_streamable),
-]
-Timeout = Annotated[
-    int, Field(ge=1, le=120_000, title="Time-out (ms)", description="How long a check may take.")
-]
-FailOpen = Annotated[bool, Field(description="Let the call through when the check cannot rule.")]
-Mask = Annotated[Text, Field(max_length=200, description="Replaces a match, literally.")]
-Allow = Annotated[
-    tuple[Term, ...],
-    Field(max_length=MAX_ALLOWED, description="Values, @domains and CIDR ranges that never count."),
-]
-
-
 class _Schema(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True)
+
+    @field_validator("*")
+    @classmethod
+    def _can_be_stored(cls, value: object) -> object:
+        # PostgreSQL has no way to store a NUL.
+        items = value if isinstance(value, tuple) else (value,)
+        if any(isinstance(item, str) and "\x00" in item for item in items):
+            raise ValueError("it must not hold a NUL character")
+        return value
 
 
 class BaseRule(_Schema):
@@ -84,7 +58,7 @@ class BaseRule(_Schema):
     """Whether the rule reads requests, answers or both."""
     action: Action
     """What happens to a match."""
-    label: Text = Field("", max_length=100)
+    label: str = Field("", max_length=100)
     """A name for the rule in the match feed."""
     enabled: bool = True
     mode: Literal["enforce", "monitor"] = "enforce"
@@ -95,7 +69,7 @@ class BaseRule(_Schema):
     """Another action for what is found in tool arguments."""
     turns: Literal["all", "latest"] = "all"
     """With latest, a block rule blocks only on the final user text and masks elsewhere."""
-    note: Text = Field("", max_length=2_000)
+    note: str = Field("", max_length=2_000)
     """What annotate tells the model."""
     spotlight_whole: bool = False
     """Spotlight wraps the whole text, not only the match."""
@@ -262,7 +236,7 @@ class JudgeRule(WholeTextRule):
     type: Literal["llm_judge"]
     judge_model: ModelName
     """A model of one of the workspace's providers."""
-    judge_rubric: Text = Field(min_length=1, max_length=10_000, title="Rubric")
+    judge_rubric: str = Field(min_length=1, max_length=10_000, title="Rubric")
     """What the judge looks for."""
     judge_format: Literal["yes_no", "score", "category"] = Field("yes_no", title="Answer format")
     judge_threshold: Fraction = 0.5
@@ -285,7 +259,7 @@ class GroundingRule(WholeTextRule):
     """Grounding reads answers only."""
     grounding_model: ModelName
     """A model of one of the workspace's providers."""
-    grounding_rubric: Text = Field("", max_length=10_000, title="Rubric")
+    grounding_rubric: str = Field("", max_length=10_000, title="Rubric")
     """More instructions for the scoring model."""
     grounding_threshold: Fraction = 0.7
     """A score from 0 to 1 fires below this."""

@@ -6,6 +6,7 @@ from typing import Literal, get_args
 Stage = Literal["input", "output"]
 Role = Literal["system", "user", "assistant", "tool"]
 Action = Literal["block", "mask", "flag", "annotate", "spotlight"]
+Outcome = Action | Literal["allow"]
 
 STAGES: tuple[Stage, ...] = get_args(Stage)
 ROLES: tuple[Role, ...] = get_args(Role)
@@ -47,7 +48,7 @@ class Violation:
 class Verdict:
     """The outcome for one text. A match that is only monitored counts as a flag in `action`."""
 
-    action: Action | Literal["allow"]
+    action: Outcome
     blocked: bool
     mutated: bool
     sanitized: str

@@ -1,22 +1,22 @@
 """A folded text, and the way back to the original offsets."""
 
 from bisect import bisect_right
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
 
-from guardrails.engine.folding import fold, fold_caseless, foldables_in
+from guardrails.engine.folding import fold, fold_caseless, foldables_in, uneven_when_caseless
 
 
 @dataclass(frozen=True, slots=True)
 class Folding:
     apply: Callable[[str], str]
     # Given a text and its folded form, at least the characters that do not fold to exactly one.
-    uneven: Callable[[str, str], Iterable[str]]
+    uneven: Callable[[str, str], Collection[str]]
 
 
 AS_WRITTEN = Folding(str, lambda text, folded: ())
 PLAIN = Folding(fold, lambda text, folded: foldables_in(text) if len(folded) < len(text) else ())
-CASELESS = Folding(fold_caseless, lambda text, folded: set(text))
+CASELESS = Folding(fold_caseless, lambda text, folded: uneven_when_caseless(text))
 
 
 class View:
@@ -36,8 +36,8 @@ class View:
     def extend(self, chunk: str) -> str:
         """Append a chunk, and answer its folded form."""
         folded = self._folding.apply(chunk)
-        if not chunk.isascii():
-            self._mark(chunk, self._folding.uneven(chunk, folded))
+        if not chunk.isascii() and (suspects := self._folding.uneven(chunk, folded)):
+            self._mark(chunk, suspects)
         self.text += folded
         return folded
 

@@ -109,9 +109,7 @@ def _keywords(rule, text):
     folded, origins = _folded(text, fold_caseless)
     allowed = list(_occurrences(rule.get("allow", ()), folded))
     for start, end in _occurrences(rule["keywords"], folded):
-        composed = [
-            len(unicodedata.normalize("NFC", folded[start:stop])) for stop in (end, end + 1)
-        ]
+        composed = [len(unicodedata.normalize("NFC", folded[start:to])) for to in (end, end + 1)]
         if end < len(folded) and composed[0] == composed[1]:
             continue
         if rule.get("whole_word") and (_joined(folded, start) or _joined(folded, end)):

@@ -17,7 +17,7 @@ randoms = st.integers(0, 2**32).map(Random)
 actions = st.sampled_from(["mask", "mask", "mask", "block", "flag"])
 masks = st.sampled_from(["[X]", "[Y]", ""])
 cuts = st.lists(st.integers(0, 500), max_size=8)
-spellings = [*"aaabbA1 \n-éßs\u0301\u200bａ하한ᆫ", "ab", "ss"]
+spellings = [*"aaabbA1 \n-éßs\u0301\u200b\udc00ａ하한ᆫ", "ab", "ss"]
 texts = st.lists(st.sampled_from(spellings), max_size=24).map("".join)
 terms = st.text("aabA1 éßs하", min_size=1, max_size=3).filter(str.strip)
 

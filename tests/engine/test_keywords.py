@@ -1,0 +1,60 @@
+import unicodedata
+
+import pytest
+
+from tests.engine.support import policy, rule, sanitized
+
+
+def masked(text, *keywords, **fields):
+    return sanitized(policy(rule("keyword", keywords=keywords, mask_with="#", **fields)), text)
+
+
+@pytest.mark.parametrize(
+    ("keywords", "text", "expected"),
+    [
+        (["secret"], "TopSECRETs", "Top#s"),
+        (["a.b*"], "axb a.b*", "axb #"),
+        (["ab", "abcd"], "abcd abc", "# #c"),
+        (["ab", "bc"], "abc abbc", "# ##"),
+        (["secret"], "ｓｅｃ\u200bｒｅｔ\u200b!", "#\u200b!"),
+        (["top secret"], "top\u00a0secret", "#"),
+        (["straße"], "STRASSE Straße", "# #"),
+        (["istanbul", "kırmızı"], "İSTANBUL KIRMIZI", "# #"),
+        (["οδός"], "ΟΔΌΣ", "#"),
+        (["l'été"], "L’ÉTÉ", "#"),
+        (["ガス"], "ｶﾞｽ", "#"),
+        (["하"], "한국 하나", "한국 #나"),
+        (["राम"], "रामों", "#ों"),
+    ],
+)
+def test_keywords(keywords, text, expected):
+    assert masked(text, *keywords) == expected
+
+
+@pytest.mark.parametrize("keyword_form", ["NFC", "NFD"])
+@pytest.mark.parametrize("text_form", ["NFC", "NFD"])
+def test_accents_match_composed_or_decomposed(keyword_form, text_form):
+    text = unicodedata.normalize(text_form, "un CAFÉ, cafe")
+    assert masked(text, unicodedata.normalize(keyword_form, "café")) == "un #, cafe"
+    assert masked(text, "cafe") == text.replace("cafe", "#")
+
+
+@pytest.mark.parametrize(
+    ("keyword", "text", "expected"),
+    [
+        ("cat", "cat, cats, bobcat, cat_1 (cat) écat", "#, cats, bobcat, cat_1 (#) écat"),
+        ("cat", "这是cat吗 cat은", "这是#吗 #은"),
+        ("cat", r'"a\ncat\u0022cat"', r'"a\n#\u0022#"'),
+        ("acme", "Acme™", "#™"),
+        ("c++", "c++17 abc++", "#17 abc++"),
+        ("机密", "这是机密文件", "这是#文件"),
+        ("кот", "кот котик", "# котик"),
+    ],
+)
+def test_whole_word(keyword, text, expected):
+    assert masked(text, keyword, whole_word=True) == expected
+
+
+def test_a_keyword_inside_an_allowed_phrase_does_not_count():
+    text = "Secret Santa has a secret sant"
+    assert masked(text, "secret", allow=["secret santa"]) == "Secret Santa has a # sant"
