@@ -79,6 +79,14 @@ def chat_reply(text):
     )
 
 
+async def _until_set(event):
+    """By polling, since a thread for each of a thousand waiting streams would be too many."""
+    for _ in range(2400):
+        if event.is_set():
+            return
+        await asyncio.sleep(0.05)
+
+
 class MockProvider:
     def __init__(self):
         self.requests = []
@@ -131,8 +139,7 @@ class MockProvider:
                 await response.write(piece)
                 request.bytes_sent += len(piece)
             elif isinstance(piece, threading.Event):
-                while not piece.is_set():
-                    await asyncio.sleep(0.05)
+                await _until_set(piece)
             else:
                 await asyncio.sleep(piece)
         if reply.cut_off:

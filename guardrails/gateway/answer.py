@@ -1,0 +1,189 @@
+"""How an answer's text meets the guardrail: as it comes, gathered for later, or already ruled on.
+
+A protocol's editor is written once, against `AnswerScreen`, and serves all three.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from guardrails.engine import Edit
+from guardrails.gateway.codec import join_surrogates
+from guardrails.gateway.enforcer import Enforcer, Stopped
+from guardrails.gateway.places import ASSISTANT, Places
+from guardrails.screening import Text
+
+
+class Ruling(NamedTuple):
+    text: str
+    edits: Sequence[Edit] = ()
+
+
+# Protocols repeat a text up to five times. It is screened and counted once, under this key.
+def _identity(text: Text) -> tuple[str, bool, bool]:
+    return text.text, text.json, text.tool_call
+
+
+class TextBlock:
+    """One streamed text. This plain kind releases nothing until it is closed."""
+
+    def __init__(self, screen: "AnswerScreen", location: str, json: bool) -> None:
+        self.edits: Sequence[Edit] = ()
+        self._screen = screen
+        self._location = location
+        self._json = json
+        self._original = bytearray()
+        self._released = bytearray()
+
+    @property
+    def original(self) -> str:
+        return _decoded(self._original)
+
+    @property
+    def released(self) -> str:
+        return _decoded(self._released)
+
+    def feed(self, fragment: str) -> str:
+        self._original += fragment.encode("utf-8", "surrogatepass")
+        return ""
+
+    def close(self) -> str:
+        text, self.edits = self._screen.recall(self._whole())
+        self._released += text.encode("utf-8", "surrogatepass")
+        return text
+
+    def _whole(self) -> Text:
+        return ASSISTANT.text(self.original, self._location, self._json)
+
+
+class LiveBlock(TextBlock):
+    """Releases text as soon as no match can still claim it."""
+
+    def __init__(
+        self, screen: "AnswerScreen", location: str, json: bool, enforcer: Enforcer
+    ) -> None:
+        super().__init__(screen, location, json)
+        self._enforcer = enforcer
+        self._stream = enforcer.call.stream(location, json=json)
+
+    def feed(self, fragment: str) -> str:
+        self._original += fragment.encode("utf-8", "surrogatepass")
+        return self._release(self._stream.feed(fragment))
+
+    def close(self) -> str:
+        text = self._release(self._stream.close())
+        self.edits = self._stream.edits
+        if not self._stream.block:
+            self._screen.remember(self._whole(), Ruling(self.released, self.edits))
+        return text
+
+    def _release(self, text: str) -> str:
+        self._released += text.encode("utf-8", "surrogatepass")
+        if self._stream.block:
+            self._screen.stop = self._screen.stop or self._enforcer.stopped(self._stream.block)
+        return text
+
+
+class AnswerScreen:
+    """Screens nothing: for a key whose guardrail does not read answers, or that has none."""
+
+    def __init__(self) -> None:
+        # Set, not raised, by a text block, so that the text before the match can be sent first.
+        self.stop: Stopped | None = None
+        self.altered = False
+        self._rulings: dict[tuple[str, bool, bool], Ruling] = {}
+
+    def open(self, location: str, json: bool = False) -> TextBlock:
+        return TextBlock(self, location, json)
+
+    async def edit(self, places: Places) -> None:
+        """Screen texts that are whole, in place, or raise Stopped."""
+
+    def conceal(self, places: Places) -> None:
+        """Mask, in place, texts that the model did not write."""
+
+    def recall(self, text: Text) -> Ruling:
+        return Ruling(text.text)
+
+    def remember(self, text: Text, ruling: Ruling) -> None:
+        self._rulings[_identity(text)] = ruling
+        self.altered = self.altered or ruling.text != text.text
+
+    def check(self) -> None:
+        if self.stop:
+            raise self.stop
+
+
+class LiveScreen(AnswerScreen):
+    def __init__(self, enforcer: Enforcer) -> None:
+        super().__init__()
+        self._enforcer = enforcer
+        self._concealed: dict[tuple[str, bool, bool], str] = {}
+
+    def open(self, location: str, json: bool = False) -> TextBlock:
+        return LiveBlock(self, location, json, self._enforcer)
+
+    async def edit(self, places: Places) -> None:
+        self._enforcer.handle_unreadable(places, "output")
+        if places.texts:
+            await self.rule_on(places.texts)
+            rulings = [self.recall(text) for text in places.texts]
+            edits = {position: ruling.edits for position, ruling in enumerate(rulings)}
+            places.write([ruling.text for ruling in rulings], edits)
+        if self.altered:
+            places.drop_copies()
+
+    async def rule_on(self, texts: list[Text]) -> None:
+        if new := [text for text in texts if _identity(text) not in self._rulings]:
+            screened = await self._enforcer.screen(new, "output")
+            for position, text in enumerate(new):
+                edits = screened.edits.get(position, ())
+                self.remember(text, Ruling(screened.texts[position], edits))
+
+    def recall(self, text: Text) -> Ruling:
+        return self._rulings[_identity(text)]
+
+    def conceal(self, places: Places) -> None:
+        for text in places.texts:
+            if _identity(text) not in self._concealed:
+                self._concealed[_identity(text)] = self._enforcer.conceal(text)
+        places.write([self._concealed[_identity(text)] for text in places.texts], {})
+
+
+class RuledScreen(LiveScreen):
+    """Replays an answer whose texts were all given to `rule_on` beforehand."""
+
+    def open(self, location: str, json: bool = False) -> TextBlock:
+        return TextBlock(self, location, json)
+
+
+class GatheringScreen(AnswerScreen):
+    """Changes nothing, and keeps each text to be screened when the answer is over."""
+
+    def __init__(self, enforcer: Enforcer) -> None:
+        super().__init__()
+        self._enforcer = enforcer
+        self._texts: dict[tuple[str, bool, bool], Text] = {}
+        self._blocks: list[TextBlock] = []
+
+    def texts(self) -> list[Text]:
+        """All that was seen, including blocks that an interrupted answer left open."""
+        for block in self._blocks:
+            block.close()
+        return list(self._texts.values())
+
+    def open(self, location: str, json: bool = False) -> TextBlock:
+        self._blocks.append(super().open(location, json))
+        return self._blocks[-1]
+
+    async def edit(self, places: Places) -> None:
+        self._enforcer.handle_unreadable(places, "output")
+        for text in places.texts:
+            self.recall(text)
+
+    def recall(self, text: Text) -> Ruling:
+        self._texts.setdefault(_identity(text), text)
+        return Ruling(text.text)
+
+
+def _decoded(data: bytearray) -> str:
+    return join_surrogates(data.decode("utf-8", "surrogatepass"))

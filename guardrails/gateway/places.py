@@ -1,0 +1,254 @@
+"""Finds every text in a request or an answer, and writes the screened texts back in place."""
+
+from collections.abc import Callable, Container, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from guardrails.engine import Edit
+from guardrails.gateway import vocabulary
+from guardrails.gateway.codec import Document, dumps, loads
+from guardrails.gateway.inline_files import decode_file
+from guardrails.gateway.offsets import shift
+from guardrails.gateway.vocabulary import is_structure, locate
+from guardrails.screening import Text
+
+# A dict and one of its keys, or a list and one of its indexes.
+Holder = Any
+Key = str | int
+
+
+class Voice(NamedTuple):
+    """Who a text is from. It holds for everything inside a message or a part."""
+
+    role: str
+    latest: bool = False
+    tool_call: bool = False
+    source: bool = False
+    earlier_turn: bool = False
+    aside: bool = False
+
+    def calling(self) -> "Voice":
+        return Voice("assistant", tool_call=True, earlier_turn=self.earlier_turn)
+
+    def from_tool(self) -> "Voice":
+        return Voice("tool", source=True, earlier_turn=self.earlier_turn)
+
+    def of_part(self, kind: str) -> "Voice":
+        if kind.endswith(vocabulary.TOOL_CALL_TYPES):
+            return self.calling()
+        return self.from_tool() if kind.endswith(vocabulary.TOOL_RESULT_TYPES) else self
+
+    def text(self, text: str, location: str, json: bool = False) -> Text:
+        return Text(
+            text,
+            location,
+            role=self.role,
+            latest=self.latest,
+            tool_call=self.tool_call,
+            json=json,
+            source=self.source,
+            earlier_turn=self.earlier_turn,
+            aside=self.aside,
+        )
+
+
+ASSISTANT = Voice("assistant")
+
+
+class Unreadable(NamedTuple):
+    holder: Holder
+    key: Key
+    location: str
+    kind: str
+    stand_in: Any
+
+
+class Change(NamedTuple):
+    original: str
+    edits: Sequence[Edit]
+
+
+def removal_note(kind: str) -> str:
+    return f"[{kind} removed by a guardrail]"
+
+
+class Places:
+    def __init__(self, *, structured: bool = False, request: bool = False) -> None:
+        """`structured`: the answer's text is JSON. `request`: signed text is read, never edited."""
+        self.texts: list[Text] = []
+        self.unreadable: list[Unreadable] = []
+        self.changes: dict[tuple[int, Key], Change] = {}
+        self._slots: list[tuple[Holder, Key, Callable[[str], Any] | None]] = []
+        self._copies: list[tuple[Document, str]] = []
+        self._structured = structured
+        self._request = request
+
+    def add(
+        self, holder: Holder, key: Key, text: Text, encode: Callable[[str], Any] | None = None
+    ) -> None:
+        self.texts.append(text)
+        self._slots.append((holder, key, encode))
+
+    def write(self, screened: Sequence[str], edits: Mapping[int, Sequence[Edit]]) -> None:
+        """Put one screened text in each place. `edits` are by position, for those that differ."""
+        for position, new in enumerate(screened):
+            original = self.texts[position].text
+            if new != original:
+                holder, key, encode = self._slots[position]
+                holder[key] = encode(new) if encode else new
+                self.changes[id(holder), key] = Change(original, edits.get(position, ()))
+                if key in ("text", "content") and type(holder.get("annotations")) is list:
+                    shift(holder["annotations"], edits.get(position, ()))
+
+    def change_to(self, holder: Holder, key: Key) -> Change | None:
+        return self.changes.get((id(holder), key))
+
+    def drop_copies(self) -> None:
+        for holder, key in self._copies:
+            holder[key] = [] if type(holder[key]) is list else None
+
+    def read(self, holder: Holder, key: Key, location: str, voice: Voice, field: str = "") -> None:
+        """Read one value. `field` names the nearest field that it stands in."""
+        value = holder[key]
+        if type(value) is str:
+            if value and not is_structure(field, value):
+                json = voice.role == "tool" and _is_escaped_json(value)
+                self.add(holder, key, voice.text(value, location, json))
+        elif type(value) is list:
+            for index, member in enumerate(value):
+                if type(member) in (str, dict, list):
+                    self.read(value, index, f"{location}[{index}]", voice, field)
+        elif type(value) is dict:
+            if _type_of(value) in vocabulary.MEDIA:
+                self._read_media(holder, key, location, voice)
+            else:
+                self.read_fields(value, location, voice, field)
+
+    def read_fields(
+        self,
+        node: Document,
+        location: str,
+        voice: Voice,
+        field: str = "",
+        skip: Container[str] = (),
+    ) -> None:
+        kind = _type_of(node)
+        opaque = vocabulary.OPAQUE_IN.get(kind) or vocabulary.OPAQUE_UNDER.get(field)
+        opaque = opaque or vocabulary.OPAQUE
+        binary, medium = vocabulary.BINARY_FIELDS.get(kind or field, (None, ""))
+        if kind:
+            voice = voice.of_part(kind)
+        for key, value in node.items():
+            if type(value) is str:
+                if key in vocabulary.STRUCTURE and " " not in value:
+                    continue
+            elif type(value) is not dict and type(value) is not list:
+                continue
+            if not value or key in opaque or key in skip:
+                continue
+            if key == binary:
+                self.unreadable.append(Unreadable(node, key, locate(location, key), medium, ""))
+            elif key == "name" and type(value) is str:
+                if not _names_a_tool(node, kind, field, voice):
+                    self.read(node, key, locate(location, key), voice._replace(aside=True))
+            else:
+                self._read_field(node, kind, key, locate(location, key), voice)
+
+    def _read_field(self, node: Document, kind: str, key: str, location: str, voice: Voice) -> None:
+        value = node[key]
+        if key in ("content", "text") and type(value) is str and voice.role != "tool":
+            json = self._structured and kind in ("", "text", "output_text")
+            self.add(node, key, voice.text(value, location, json))
+        elif key in vocabulary.COPIES and not self._request:
+            self._copies.append((node, key))
+        elif key == "arguments" and type(value) is str:
+            self.add(node, key, voice.calling().text(value, location, json=True))
+        elif (
+            key in vocabulary.DATA or key == "arguments" or (key == "input" and "tool_use" in kind)
+        ):
+            self.add(node, key, voice.text(dumps(value).decode(), location, json=True), _parsed)
+        elif key == "variables" and type(value) is dict:
+            for name in value:
+                self.read(value, name, location, voice._replace(role="user", aside=False))
+        elif key in vocabulary.SCHEMAS and voice.aside:
+            self._read_schema(node, key, location, voice)
+        elif key == "thinking" and self._request and type(value) is str and node.get("signature"):
+            self.add({}, key, voice.text(value, location))
+        else:
+            if key in vocabulary.TOOL_CALL_FIELDS and not voice.aside:
+                voice = voice.calling()
+            elif key in vocabulary.TOOL_RESULT_FIELDS and voice.tool_call:
+                voice = voice.from_tool()
+            elif key == "tools":
+                voice = voice._replace(aside=True)
+            self.read(node, key, location, voice, key)
+
+    def _read_schema(self, holder: Holder, key: Key, location: str, voice: Voice) -> None:
+        """A schema's keys are its author's, so only schema keywords count as structure."""
+        value = holder[key]
+        if type(value) is str:
+            self.add(holder, key, voice.text(value, location))
+        elif type(value) is list:
+            for index in range(len(value)):
+                self._read_schema(value, index, location, voice)
+        elif type(value) is dict:
+            for name, member in value.items():
+                if name not in vocabulary.SCHEMA_STRUCTURE or type(member) is dict:
+                    self._read_schema(value, name, location, voice)
+
+    def _read_media(self, holder: Holder, key: Key, location: str, voice: Voice) -> None:
+        part = holder[key]
+        medium = vocabulary.MEDIA[part["type"]]
+        nested = part.get("file") or part.get("source")
+        carrier = nested if type(nested) is dict else part
+        for node in (part,) if carrier is part else (part, carrier):
+            self.read_fields(node, location, voice._replace(aside=True), skip=_NOT_CAPTIONS)
+        if "text" in part:
+            self.read(part, "text", locate(location, "text"), voice)
+        if medium == "file" and self._read_file(carrier, location, voice._replace(source=True)):
+            return
+        text_type = "input_text" if part["type"] in ("input_image", "input_file") else "text"
+        stand_in = {"type": text_type, "text": removal_note(medium)}
+        if "cache_control" in part:
+            stand_in["cache_control"] = part["cache_control"]
+        self.unreadable.append(Unreadable(holder, key, location, medium, stand_in))
+
+    def _read_file(self, carrier: Document, location: str, voice: Voice) -> bool:
+        if "content" in carrier:
+            self.read(carrier, "content", locate(location, "content"), voice)
+        if carrier.get("type") == "text" and "data" in carrier:
+            self.read(carrier, "data", locate(location, "data"), voice)
+        if carrier.get("type") == "text" or carrier.get("type") == "content":
+            return True
+        key = "file_data" if "file_data" in carrier else "data"
+        file = decode_file(carrier.get(key), carrier.get("media_type"))
+        if file is None or carrier.get("file_id") or carrier.get("file_url"):
+            return False
+        text = voice.text(file.text, locate(location, key), _is_escaped_json(file.text))
+        self.add(carrier, key, text, file.encode)
+        return True
+
+
+_NOT_CAPTIONS = vocabulary.PAYLOADS | {"content", "text"}
+
+
+def _type_of(node: Document) -> str:
+    kind = node.get("type")
+    return kind if type(kind) is str else ""
+
+
+def _names_a_tool(node: Document, kind: str, field: str, voice: Voice) -> bool:
+    return (
+        field in vocabulary.NAMED_FIELDS
+        or node.get("role") in ("tool", "function")
+        or kind.endswith((*vocabulary.TOOL_CALL_TYPES, "_call_output"))
+        or (voice.tool_call and kind.startswith("response."))
+    )
+
+
+def _is_escaped_json(text: str) -> bool:
+    """A tool's JSON can hide a value from every pattern behind `\\u0040` or `\\n`."""
+    return "\\" in text and text.lstrip().startswith(("{", "[", '"'))
+
+
+def _parsed(text: str) -> Any:
+    return loads(text.encode("utf-8", "backslashreplace"))

@@ -1,0 +1,268 @@
+"""Edits a Chat Completions stream. Each field of each choice is a text block of its own."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from guardrails.gateway import vocabulary
+from guardrails.gateway.answer import AnswerScreen, TextBlock
+from guardrails.gateway.codec import Document, dumps
+from guardrails.gateway.enforcer import Stopped
+from guardrails.gateway.offsets import shift
+from guardrails.gateway.places import ASSISTANT, Places
+from guardrails.gateway.protocols.chat_tool_calls import HeldCalls
+from guardrails.gateway.protocols.editor import (
+    Editor,
+    OutOfOrder,
+    notice,
+    reported_tokens,
+    whole_number,
+)
+
+IDENTITY = ("id", "object", "created", "model")
+PLAIN_CHUNK = {*IDENTITY, "choices", "usage", "system_fingerprint", "service_tier", "obfuscation"}
+PLAIN_CHOICE = {"index", "delta", "text", "logprobs", "finish_reason"}
+# Clients join every string at the top of a delta to the ones before. Deeper down, only these.
+NESTED_FRAGMENTS = ("text", "thinking", "summary", "transcript", "content")
+CONTENT = ("content",)
+
+# The way down from a delta to a fragment: each step's key, and the `type` and `index` of the
+# part it leads to, with whether that part stands in a list.
+Route = tuple[tuple[str, Document, bool], ...]
+
+
+class Fragment(NamedTuple):
+    holder: Document
+    key: str
+    route: Route
+    text: str
+
+    def block_key(self) -> tuple[Any, ...]:
+        """The same for `content` as a string and as a list of text parts."""
+        names = [(key, marks.get("index")) for key, marks, _ in self.route]
+        steps = [step for name in names for step in name if step is not None]
+        return tuple(steps) if steps and self.key == "text" else (*steps, self.key)
+
+    def alone(self, text: str) -> Document:
+        """A delta of this fragment's shape that holds only `text`."""
+        delta: Document = {self.key: text}
+        for key, marks, listed in reversed(self.route):
+            delta = {key: [marks | delta] if listed else marks | delta}
+        return delta
+
+
+@dataclass
+class Choice:
+    index: int
+    blocks: dict[tuple[Any, ...], TextBlock] = field(default_factory=dict)
+    shapes: dict[tuple[Any, ...], Fragment] = field(default_factory=dict)
+    calls: HeldCalls = field(default_factory=HeldCalls)
+    annotations: list[Any] = field(default_factory=list)
+    logprobs: dict[str, list[Any]] = field(default_factory=dict)
+    closed: bool = False
+    finished: bool = False
+
+
+class ChatEditor(Editor):
+    chunk_object = "chat.completion.chunk"
+
+    def __init__(self, screen: AnswerScreen, structured: bool, hide_usage: bool) -> None:
+        super().__init__(screen, structured)
+        self._hide_usage = hide_usage
+        self._identity: Document = {
+            "id": "",
+            "object": self.chunk_object,
+            "created": 0,
+            "model": "",
+        }
+        self._choices: dict[int, Choice] = {}
+        self._open_content: dict[int, TextBlock] = {}
+
+    async def take(self, event: Document) -> None:
+        choices = event.get("choices") or []
+        if len(choices) == 1 and self._took_plain_text(event, choices[0]):
+            return
+        if event.get("error"):
+            self.relay_error(event)
+            self.ended = True
+            return
+        self.total_tokens = reported_tokens(event.get("usage")) or self.total_tokens
+        if self.hides(event):
+            return
+        if event.get("id"):
+            self._identity.update((key, event[key]) for key in IDENTITY if event.get(key))
+        if not event.keys() <= PLAIN_CHUNK:
+            self._drop_copies(event)
+            await self.edit_whole(event, "", skip=("choices",))
+        for choice in choices:
+            await self._take_choice(choice, alone=len(choices) == 1)
+        if self._says_something(event, choices):
+            self.out.append(event)
+        for choice in choices:
+            if choice.get("finish_reason"):
+                self._state_of(choice).finished = True
+
+    async def close(self, announced: bool) -> None:
+        states = self._choices.values()
+        if announced or (states and all(state.finished for state in states)):
+            for state in states:
+                await self._release(state)
+            self.ended = True
+
+    def refuse(self, stop: Stopped) -> None:
+        unfinished = [state for state in self._choices.values() if not state.finished]
+        for state in unfinished if self._choices else [Choice(0)]:
+            content = state.blocks.get(CONTENT)
+            text = notice(stop, after_text=bool(content and content.released))
+            delta = {"refusal": stop.message} if self.structured else {"content": text}
+            self._emit(state.index, delta if self._choices else {"role": "assistant", **delta})
+            self._emit(state.index, {}, "content_filter")
+        self.ended = True
+
+    def hides(self, event: Document) -> bool:
+        return self._hide_usage and not event.get("choices") and bool(event.get("usage"))
+
+    def drain(self) -> bytes:
+        events = super().drain()
+        return events + b"data: [DONE]\n\n" if self.ended and not self.failed else events
+
+    def frame(self, event: Document) -> bytes:
+        return b"data: %b\n\n" % dumps(event)
+
+    def delta_of(self, choice: Document) -> Document:
+        return choice.get("delta") or {}
+
+    def put_delta(self, choice: Document, delta: Document) -> None:
+        choice["delta"] = delta
+
+    def _took_plain_text(self, event: Document, choice: Document) -> bool:
+        """The short path, for a chunk that only continues a choice's content."""
+        block = self._open_content.get(choice.get("index", 0))
+        delta = choice.get("delta")
+        if not block or not delta or len(delta) != 1:
+            return False
+        text = delta.get("content")
+        if (
+            type(text) is not str
+            or choice.get("finish_reason")
+            or choice.get("logprobs")
+            or event.get("usage")
+            or not PLAIN_CHUNK.issuperset(event)
+            or not PLAIN_CHOICE.issuperset(choice)
+        ):
+            return False
+        self.characters += len(text)
+        if released := block.feed(text):
+            delta["content"] = released
+            self.out.append(event)
+        if self.screen.stop:
+            raise self.screen.stop
+        return True
+
+    async def _take_choice(self, choice: Document, alone: bool) -> None:
+        state = self._state_of(choice)
+        delta = self.delta_of(choice)
+        self._hold_back(state, choice, delta)
+        fragments = list(_fragments(delta))
+        if state.closed and (fragments or state.calls):
+            raise OutOfOrder
+        for fragment in fragments:
+            fragment.holder[fragment.key] = ""
+        places = Places()
+        places.read_fields(choice, f"choices[{state.index}]", ASSISTANT, skip=("text",))
+        await self.screen.edit(places)
+        for fragment in fragments:
+            self.characters += len(fragment.text)
+            fragment.holder[fragment.key] = self._block_for(state, fragment).feed(fragment.text)
+            if self.screen.stop:
+                break
+        if not delta and not choice.get("finish_reason"):
+            return
+        # What is released here must reach the client before an ending, ours or the provider's.
+        if choice.get("finish_reason") or self.screen.stop or not alone:
+            if any(delta.values()):
+                self._emit(state.index, delta)
+            delta = {}
+        self.put_delta(choice, delta)
+        self.screen.check()
+        if choice.get("finish_reason"):
+            await self._release(state)
+            if state.logprobs and not self.screen.altered:
+                choice["logprobs"], state.logprobs = state.logprobs, {}
+
+    def _hold_back(self, state: Choice, choice: Document, delta: Document) -> None:
+        self.characters += state.calls.take_from(delta)
+        if delta.get("annotations"):
+            state.annotations += delta.pop("annotations")
+        for name, entries in (choice.get("logprobs") or {}).items():
+            if type(entries) is list:
+                state.logprobs.setdefault(name, []).extend(entries)
+        self._drop_copies(choice)
+
+    async def _release(self, state: Choice) -> None:
+        """Everything that was held for a choice, now that no more of it can come."""
+        location = f"choices[{state.index}].delta"
+        self._open_content.pop(state.index, None)
+        for key, block in () if state.closed else state.blocks.items():
+            if rest := block.close():
+                self._emit(state.index, state.shapes[key].alone(rest))
+            self.screen.check()
+        state.closed = True
+        if state.annotations:
+            delta, state.annotations = {"annotations": state.annotations}, []
+            await self.edit_whole(delta, location)
+            if CONTENT in state.blocks:
+                shift(delta["annotations"], state.blocks[CONTENT].edits)
+            self._emit(state.index, delta)
+        for delta in state.calls.release():
+            await self.edit_whole(delta, location)
+            self._emit(state.index, delta)
+
+    def _block_for(self, state: Choice, fragment: Fragment) -> TextBlock:
+        key = fragment.block_key()
+        state.shapes[key] = fragment
+        if key not in state.blocks:
+            location = vocabulary.locate(f"choices[{state.index}].delta", key[0])
+            state.blocks[key] = self.open_block(location, self.structured and key == CONTENT)
+            if key == CONTENT:
+                self._open_content[state.index] = state.blocks[key]
+        return state.blocks[key]
+
+    def _state_of(self, choice: Document) -> Choice:
+        index = whole_number(choice.get("index", 0))
+        if index not in self._choices:
+            self._choices[index] = Choice(index)
+        return self._choices[index]
+
+    def _says_something(self, event: Document, choices: list[Document]) -> bool:
+        if not choices or event.get("usage") or not event.keys() <= PLAIN_CHUNK:
+            return True
+        return any(
+            choice.get("finish_reason")
+            or any(self.delta_of(choice).values())
+            or not choice.keys() <= PLAIN_CHOICE
+            for choice in choices
+        )
+
+    def _emit(self, index: int, delta: Document, finish_reason: str | None = None) -> None:
+        choice: Document = {"index": index}
+        self.put_delta(choice, delta)
+        self.out.append({**self._identity, "choices": [choice | {"finish_reason": finish_reason}]})
+
+    def _drop_copies(self, node: Document) -> None:
+        for key in vocabulary.COPIES.intersection(node):
+            node[key] = None
+
+
+def _fragments(node: Document, route: Route = ()) -> Iterator[Fragment]:
+    for key, value in node.items():
+        if not value or key in vocabulary.OPAQUE:
+            continue
+        if type(value) is str:
+            if key in NESTED_FRAGMENTS or not (route or vocabulary.is_structure(key, value)):
+                yield Fragment(node, key, route, value)
+            continue
+        for part in value if type(value) is list else (value,):
+            if type(part) is dict:
+                marks = {mark: part[mark] for mark in ("type", "index") if mark in part}
+                yield from _fragments(part, (*route, (key, marks, part is not value)))

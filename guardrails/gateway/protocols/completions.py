@@ -1,0 +1,45 @@
+"""OpenAI's legacy Completions: Chat's stream, with `text` where Chat has a delta."""
+
+from guardrails.gateway.answer import AnswerScreen
+from guardrails.gateway.codec import Document
+from guardrails.gateway.places import Places, Voice
+from guardrails.gateway.protocols.chat import ask_for_usage
+from guardrails.gateway.protocols.chat_stream import ChatEditor
+from guardrails.gateway.protocols.editor import Editor
+from guardrails.gateway.protocols.wire import Notes, PromptWire
+
+
+class Completions(PromptWire):
+    path = "/completions"
+    turns_field = "prompt"
+    _hide_usage = False
+
+    def read_rest(self, places: Places, voice: Voice, done: set[str]) -> None:
+        if "suffix" in self.body:
+            places.read(self.body, "suffix", "suffix", Voice("user", latest=True))
+        super().read_rest(places, voice, done | {"suffix"})
+
+    def add_notes(self, notes: Notes) -> None:
+        """There is no system message here, so the notes open each prompt."""
+        preface = "".join(f"{note}\n\n" for note in dict.fromkeys(note for _, note in notes))
+        prompt = self.body.get("prompt")
+        if type(prompt) is str:
+            self.body["prompt"] = preface + prompt
+        elif type(prompt) is list:
+            self.body["prompt"] = [preface + text if type(text) is str else text for text in prompt]
+
+    def prepare(self, places: Places | None, audience: bytes) -> None:
+        self._hide_usage = ask_for_usage(self.body)
+
+    def editor(self, screen: AnswerScreen) -> Editor:
+        return CompletionsEditor(screen, False, self._hide_usage)
+
+
+class CompletionsEditor(ChatEditor):
+    chunk_object = "text_completion"
+
+    def delta_of(self, choice: Document) -> Document:
+        return {"content": choice.get("text") or ""}
+
+    def put_delta(self, choice: Document, delta: Document) -> None:
+        choice["text"] = delta.get("content", "")

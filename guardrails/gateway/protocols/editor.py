@@ -1,0 +1,147 @@
+"""What the protocols' stream editors share: provider's events in, the client's events out."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Container
+from typing import Any
+
+from guardrails.gateway import sse
+from guardrails.gateway.answer import AnswerScreen, TextBlock
+from guardrails.gateway.codec import Document, dumps
+from guardrails.gateway.enforcer import Stopped
+from guardrails.gateway.places import ASSISTANT, Places, Voice
+from guardrails.gateway.refusal import Refusal
+
+CHARACTERS_PER_TOKEN = 4
+# Each open text block has a scanner of its own.
+MAX_TEXT_BLOCKS = 10_000
+
+_INPUT_COUNTS = (
+    "prompt_tokens",
+    "input_tokens",
+    "cache_creation_input_tokens",
+    "cache_read_input_tokens",
+)
+_OUTPUT_COUNTS = ("completion_tokens", "output_tokens")
+
+
+class OutOfOrder(ValueError):
+    """An event that makes no sense where it stands, so that its text cannot be screened."""
+
+
+def reported_tokens(usage: Any) -> int:
+    """0 if the provider reports none."""
+    if type(usage) is not dict:
+        return 0
+    return _total(usage, ("total_tokens",)) or _total(usage, _INPUT_COUNTS + _OUTPUT_COUNTS)
+
+
+def estimated_tokens(characters: int) -> int:
+    return -(-characters // CHARACTERS_PER_TOKEN)
+
+
+def _total(usage: Document, names: tuple[str, ...]) -> int:
+    return sum(count for name in names if type(count := usage.get(name)) is int and count > 0)
+
+
+class Editor(ABC):
+    """After `take`, `close`, `refuse` or `fail`, `drain` returns what the client may have."""
+
+    def __init__(self, screen: AnswerScreen, structured: bool) -> None:
+        self.screen = screen
+        self.structured = structured
+        self.ended = False
+        self.error: Document = {}
+        # The provider's own counts, if it gave them, and what to estimate from if not.
+        self.total_tokens = 0
+        self.prompt_tokens = 0
+        self.characters = 0
+        self.out: list[Document] = []
+        self._blocks_opened = 0
+
+    @property
+    def failed(self) -> bool:
+        return bool(self.error)
+
+    @abstractmethod
+    async def take(self, event: Document) -> None:
+        """Edit one event. Raises Stopped once the text before a block is in `out`."""
+
+    @abstractmethod
+    def refuse(self, stop: Stopped) -> None:
+        """End the answer cleanly with a notice. Whatever is held is dropped."""
+
+    async def close(self, announced: bool) -> None:
+        """The provider's stream is over, `announced` by [DONE] or not. Sets `ended` if whole."""
+        self.ended = self.failed
+
+    def fail(self, refusal: Refusal) -> None:
+        self.error = refusal.body()
+        self.out.append(self.error)
+        self.ended = True
+
+    def keep_alive(self) -> bytes:
+        return sse.COMMENT
+
+    def hides(self, event: Document) -> bool:
+        """Whether this event answers something that we asked for and the client did not."""
+        return False
+
+    def drain(self) -> bytes:
+        events, self.out = self.out, []
+        return b"".join([self.frame(event) for event in events])
+
+    def frame(self, event: Document) -> bytes:
+        name = "".join(str(event.get("type", "message")).split()).encode("ascii", "replace")
+        return b"event: %b\ndata: %b\n\n" % (name, dumps(event))
+
+    def open_block(self, location: str, json: bool) -> TextBlock:
+        self._blocks_opened += 1
+        if self._blocks_opened > MAX_TEXT_BLOCKS:
+            raise OutOfOrder
+        return self.screen.open(location, json)
+
+    async def edit_whole(
+        self, node: Document, location: str, voice: Voice = ASSISTANT, skip: Container[str] = ()
+    ) -> Places:
+        places = Places(structured=self.structured)
+        places.read_fields(node, location, voice, skip=skip)
+        await self.screen.edit(places)
+        return places
+
+    def relay_error(self, event: Document) -> None:
+        places = Places()
+        places.read_fields(event, "", ASSISTANT)
+        self.screen.conceal(places)
+        self.out.append(event)
+        self.error = event
+
+
+class OrderedEditor(Editor):
+    """For protocols whose blocks must start in order, so that later ones wait for a held one."""
+
+    def __init__(self, screen: AnswerScreen, structured: bool) -> None:
+        super().__init__(screen, structured)
+        self.held: list[Document] = []
+        self.waiting: list[Document] = []
+
+    async def take(self, event: Document) -> None:
+        await self.take_in_turn(event)
+        while self.waiting and not self.held:
+            waiting, self.waiting = self.waiting, []
+            for later in waiting:
+                await self.take_in_turn(later)
+
+    @abstractmethod
+    async def take_in_turn(self, event: Document) -> None:
+        """Edit one event, or put it in `held` or `waiting`."""
+
+
+def notice(stop: Stopped, after_text: bool) -> str:
+    return f"\n\n[{stop.message}]" if after_text else f"[{stop.message}]"
+
+
+def whole_number(value: Any) -> int:
+    """An index from the provider. It goes into locations, so it must not be able to carry text."""
+    if type(value) is not int or not 0 <= value < 1_000_000:
+        raise OutOfOrder
+    return value

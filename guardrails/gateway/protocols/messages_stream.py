@@ -1,0 +1,251 @@
+"""Edits an Anthropic Messages stream. The event's `index` names the text block."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from guardrails.engine import Edit
+from guardrails.gateway import vocabulary
+from guardrails.gateway.answer import AnswerScreen, TextBlock
+from guardrails.gateway.codec import Document, join_surrogates
+from guardrails.gateway.enforcer import Stopped
+from guardrails.gateway.offsets import shift
+from guardrails.gateway.places import ASSISTANT, Places
+from guardrails.gateway.protocols import signatures
+from guardrails.gateway.protocols.editor import (
+    OrderedEditor,
+    OutOfOrder,
+    estimated_tokens,
+    notice,
+    reported_tokens,
+    whole_number,
+)
+
+PING = b'event: ping\ndata: {"type":"ping"}\n\n'
+EMPTY_MESSAGE: Document = {
+    "id": "msg_blocked",
+    "type": "message",
+    "role": "assistant",
+    "model": "",
+    "content": [],
+    "stop_reason": None,
+    "stop_sequence": None,
+    "usage": {"input_tokens": 0, "output_tokens": 0},
+}
+
+
+@dataclass(frozen=True)
+class BlockMender:
+    """Repairs what masking breaks: a thinking block's signature, and offsets into documents."""
+
+    audience: bytes
+    # What was changed in each document of the request.
+    documents: list[Sequence[Edit]]
+
+    def mend(self, block: Document, places: Places) -> None:
+        if change := places.change_to(block, "thinking"):
+            block["signature"] = self.signature(change.original, block.get("signature"))
+        for citation in block.get("citations") or ():
+            self.point_at_original(citation)
+
+    def signature(self, original: str, signature: str | None) -> str | None:
+        return signature and signatures.envelope(original, signature, self.audience)
+
+    def point_at_original(self, citation: Document) -> None:
+        """The provider counted in the masked document, and the client has the unmasked one."""
+        index = citation.get("document_index")
+        if type(index) is int and 0 <= index < len(self.documents):
+            shift([citation], self.documents[index], backwards=True)
+
+
+@dataclass
+class Block:
+    index: int
+    kind: str
+    # By the delta's type and field.
+    texts: dict[tuple[str, str], TextBlock] = field(default_factory=dict)
+    signature: str = ""
+
+
+class MessagesEditor(OrderedEditor):
+    def __init__(self, screen: AnswerScreen, structured: bool, mender: BlockMender) -> None:
+        super().__init__(screen, structured)
+        self._mender = mender
+        self._usage: Document | None = None
+        self._open: dict[int, Block] = {}
+        self._next_index = 0
+
+    def refuse(self, stop: Stopped) -> None:
+        if self._usage is None:
+            self.out.append({"type": "message_start", "message": EMPTY_MESSAGE})
+        last = self._open.get(self._next_index - 1)
+        if not self.structured:
+            continues = last is not None and last.kind == "text"
+            after_text = bool(last and continues and any(t.released for t in last.texts.values()))
+            if not continues:
+                self._stop_open_blocks()
+                text = {"type": "text", "text": ""}
+                self._begin(
+                    {
+                        "type": "content_block_start",
+                        "index": self._next_index,
+                        "content_block": text,
+                    }
+                )
+            self._emit(self._next_index - 1, "text_delta", "text", notice(stop, after_text))
+        self._stop_open_blocks()
+        details = {"type": "refusal", "category": None, "explanation": stop.message}
+        delta = {"stop_reason": "refusal", "stop_sequence": None, "stop_details": details}
+        usage = {"output_tokens": estimated_tokens(self.characters)}
+        self.out.append({"type": "message_delta", "delta": delta, "usage": usage})
+        self.out.append({"type": "message_stop"})
+        self.ended = True
+
+    def keep_alive(self) -> bytes:
+        return PING
+
+    async def take_in_turn(self, event: Document) -> None:
+        kind = event.get("type")
+        if kind in ("content_block_delta", "content_block_start", "content_block_stop"):
+            index = whole_number(event["index"])
+            if self.held and index not in self._open:
+                await self._hold(event)
+            elif kind == "content_block_delta":
+                await self._continue(self._open[index], event)
+            elif kind == "content_block_start":
+                await self._start(event)
+            else:
+                self._stop(self._open[index])
+        elif kind == "error":
+            self.relay_error(event)
+            self.ended = True
+        else:
+            await self._take_message_event(event)
+
+    async def _take_message_event(self, event: Document) -> None:
+        kind = event.get("type")
+        if kind in ("message_delta", "message_stop"):
+            if self.held:
+                await self._release()
+                self.waiting.append(event)
+                return
+            for block in list(self._open.values()):
+                self._stop(block)
+        await self.edit_whole(event, "")
+        if kind == "message_start":
+            self._usage = event["message"].get("usage") or {}
+            self._next_index = len(event["message"].get("content") or ())
+            self.prompt_tokens = reported_tokens(self._usage)
+        elif kind == "message_delta" and event.get("usage"):
+            counts = {name: count for name, count in event["usage"].items() if count}
+            self.total_tokens = reported_tokens((self._usage or {}) | counts)
+        self.out.append(event)
+        self.ended = kind == "message_stop"
+
+    async def _start(self, event: Document) -> None:
+        if event["index"] < self._next_index:
+            raise OutOfOrder
+        content = event["content_block"]
+        kind = str(content.get("type"))
+        if "tool_use" in kind:
+            self.held.append(event)
+            return
+        opening = signature = ""
+        if kind in ("text", "thinking"):
+            opening, content[kind] = content.get(kind) or "", ""
+        if kind == "thinking":
+            signature, content["signature"] = content.get("signature") or "", ""
+        places = Places()
+        places.read(event, "content_block", f"content[{event['index']}]", ASSISTANT)
+        await self.screen.edit(places)
+        block = self._begin(event)
+        block.signature = signature
+        if opening:
+            self._emit(
+                block.index,
+                f"{kind}_delta",
+                kind,
+                self._feed(block, f"{kind}_delta", kind, opening),
+            )
+            self.screen.check()
+
+    def _begin(self, event: Document) -> Block:
+        index = event["index"]
+        self._open[index] = Block(index, event["content_block"].get("type"))
+        self._next_index = index + 1
+        self.out.append(event)
+        return self._open[index]
+
+    async def _continue(self, block: Block, event: Document) -> None:
+        delta = event["delta"]
+        kind = delta["type"]
+        if kind == "signature_delta":
+            block.signature = delta["signature"]
+            return
+        fragments = {
+            key: value
+            for key, value in delta.items()
+            if type(value) is str and key != "type" and kind != "compaction_delta"
+            if key not in vocabulary.OPAQUE
+        }
+        plain = len(fragments) == 1 and len(delta) == 2 and len(event) == 3
+        if not plain:
+            await self.edit_whole(delta, f"content[{block.index}]", skip=fragments)
+            await self.edit_whole(event, f"content[{block.index}]", skip=("delta",))
+            if kind == "citations_delta":
+                self._mender.point_at_original(delta["citation"])
+        for key, text in fragments.items():
+            delta[key] = self._feed(block, kind, key, text)
+        if not plain or delta[key]:
+            self.out.append(event)
+        self.screen.check()
+
+    def _feed(self, block: Block, kind: str, key: str, text: str) -> str:
+        if (kind, key) not in block.texts:
+            location = vocabulary.locate(f"content[{block.index}]", key)
+            json = key == "partial_json" or (self.structured and key == "text")
+            block.texts[kind, key] = self.open_block(location, json)
+        self.characters += len(text)
+        return block.texts[kind, key].feed(text)
+
+    def _stop(self, block: Block) -> None:
+        signature: str | None = block.signature
+        for (kind, key), text in block.texts.items():
+            self._emit(block.index, kind, key, text.close())
+            self.screen.check()
+            if key == "thinking" and text.released != text.original:
+                signature = self._mender.signature(text.original, signature)
+        self._emit(block.index, "signature_delta", "signature", signature)
+        del self._open[block.index]
+        self.out.append({"type": "content_block_stop", "index": block.index})
+
+    async def _hold(self, event: Document) -> None:
+        if event["index"] != self.held[0]["index"]:
+            self.waiting.append(event)
+        elif event["type"] == "content_block_stop":
+            await self._release()
+        else:
+            self.held.append(event)
+            self.characters += len(event["delta"]["partial_json"])
+
+    async def _release(self) -> None:
+        (start, *deltas), self.held = self.held, []
+        location = f"content[{start['index']}]"
+        held = {"input": join_surrogates("".join(each["delta"]["partial_json"] for each in deltas))}
+        places = Places()
+        places.read(start, "content_block", location, ASSISTANT)
+        if held["input"]:
+            text = ASSISTANT.calling().text(held["input"], f"{location}.input", json=True)
+            places.add(held, "input", text)
+        await self.screen.edit(places)
+        block = self._begin(start)
+        self._emit(block.index, "input_json_delta", "partial_json", held["input"])
+        self._stop(block)
+
+    def _stop_open_blocks(self) -> None:
+        self.out += [{"type": "content_block_stop", "index": index} for index in self._open]
+        self._open.clear()
+
+    def _emit(self, index: int, kind: str, key: str, text: str | None) -> None:
+        if text:
+            delta = {"type": kind, key: text}
+            self.out.append({"type": "content_block_delta", "index": index, "delta": delta})

@@ -1,0 +1,199 @@
+"""Carries a provider's stream to the client: edited as it comes, untouched, or held whole."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from guardrails.gateway import sse
+from guardrails.gateway.answer import AnswerScreen, GatheringScreen, LiveScreen, RuledScreen
+from guardrails.gateway.asgi import Responder
+from guardrails.gateway.codec import BadJson, load_object
+from guardrails.gateway.enforcer import Enforcer, Stopped
+from guardrails.gateway.protocols.editor import Editor, OutOfOrder
+from guardrails.gateway.protocols.wire import Wire
+from guardrails.gateway.refusal import Refusal
+from guardrails.providers.upstream import Reply
+
+# This also bounds what is held: tool calls, log probabilities, or a whole answer.
+MAX_STREAM_BYTES = 128 * 2**20
+DONE = b"[DONE]"
+
+# What reading a document raises when it does not have the protocol's shape.
+MISSHAPEN = (OutOfOrder, LookupError, TypeError, AttributeError, RecursionError)
+
+
+@contextmanager
+def from_provider() -> Iterator[None]:
+    """What cannot be understood cannot be screened, so it ends the answer."""
+    try:
+        yield
+    except sse.EventTooLarge:
+        message = f"the provider sent an event of more than {sse.MAX_EVENT_BYTES:,} bytes"
+        raise Refusal(502, "provider_answer_too_large", message) from None
+    except (BadJson, *MISSHAPEN):
+        raise Refusal(502, "provider_malformed", "the provider's answer is malformed") from None
+
+
+class Stream:
+    """Edits events as they come. All that one read releases goes out in one write."""
+
+    def __init__(self, editor: Editor, responder: Responder) -> None:
+        self.editor = editor
+        self._responder = responder
+        self._wrote = True
+
+    async def run(self, reply: Reply) -> None:
+        """Returns with the last events unsent, so that the call is recorded before it ends."""
+        with from_provider():
+            await self._read(reply)
+            await self._complete()
+
+    def refuse(self, refusal: Refusal) -> None:
+        _end_with(refusal, self.editor)
+
+    def drain(self) -> bytes:
+        return self.editor.drain()
+
+    def withdraw_ending(self) -> None:
+        self.editor.out.clear()
+
+    async def record_unseen(self) -> None:
+        """Screen, for the record, text that went out without being screened."""
+
+    async def keep_alive(self) -> None:
+        if not self._wrote:
+            await self._responder.write(self._sign_of_life())
+        self._wrote = False
+
+    async def _read(self, reply: Reply) -> None:
+        reader, editor, size = sse.EventReader(), self.editor, 0
+        while True:
+            chunk = await reply.next_chunk()
+            size += len(chunk)
+            if size > MAX_STREAM_BYTES:
+                message = f"the provider's stream is longer than {MAX_STREAM_BYTES:,} bytes"
+                raise Refusal(502, "provider_answer_too_large", message)
+            for name, data in reader.feed(chunk) if chunk else reader.close():
+                await self._take(name, data)
+                if editor.ended:
+                    return None
+            if not chunk:
+                return await self._close(announced=False)
+            if events := self.drain():
+                self._wrote = True
+                await self._responder.write(events)
+
+    async def _take(self, name: bytes, data: bytes) -> None:
+        if data == DONE:
+            await self._close(announced=True)
+        else:
+            await self.editor.take(load_object(data))
+
+    async def _close(self, announced: bool) -> None:
+        await self.editor.close(announced)
+        if not self.editor.ended:
+            raise Refusal(502, "provider_interrupted", "the provider's stream ended unfinished")
+
+    async def _complete(self) -> None:
+        """The provider has finished."""
+
+    def _sign_of_life(self) -> bytes:
+        return self.editor.keep_alive()
+
+
+class UntouchedStream(Stream):
+    """Passes each event on as it came. The editor only counts tokens and gathers the text."""
+
+    def __init__(self, wire: Wire, responder: Responder, enforcer: Enforcer | None) -> None:
+        self._gathered = GatheringScreen(enforcer) if enforcer else None
+        super().__init__(wire.editor(self._gathered or AnswerScreen()), responder)
+        self._enforcer = enforcer
+        self._frames: list[bytes] = []
+
+    def refuse(self, refusal: Refusal) -> None:
+        self.editor.out.clear()
+        self.editor.fail(refusal)
+        self._frames.append(self.editor.drain())
+
+    def drain(self) -> bytes:
+        self.editor.out.clear()
+        frames, self._frames = self._frames, []
+        return b"".join(frames)
+
+    def withdraw_ending(self) -> None:
+        self._frames.clear()
+
+    async def record_unseen(self) -> None:
+        if self._enforcer and self._gathered:
+            await self._enforcer.call.screen(self._gathered.texts(), "output")
+
+    async def _take(self, name: bytes, data: bytes) -> None:
+        if data == DONE:
+            await self._close(announced=True)
+        else:
+            event = load_object(data)
+            with suppress(*MISSHAPEN):
+                await self.editor.take(event)
+            if self.editor.hides(event):
+                return
+        self._frames.append(sse.frame(name, data))
+
+    def _sign_of_life(self) -> bytes:
+        return sse.COMMENT
+
+
+class HeldStream(Stream):
+    """Sends nothing until the checks have ruled on the whole answer, and then plays it back."""
+
+    def __init__(self, wire: Wire, responder: Responder, enforcer: Enforcer) -> None:
+        self._gathered = GatheringScreen(enforcer)
+        super().__init__(wire.editor(self._gathered), responder)
+        self._ruled = RuledScreen(enforcer)
+        self._player = wire.editor(self._ruled)
+        self._events: list[bytes] = []
+
+    def refuse(self, refusal: Refusal) -> None:
+        self._player.out.clear()
+        _end_with(refusal, self._player)
+
+    def drain(self) -> bytes:
+        self.editor.out.clear()
+        return self._player.drain()
+
+    def withdraw_ending(self) -> None:
+        self._player.out.clear()
+
+    async def _take(self, name: bytes, data: bytes) -> None:
+        await super()._take(name, data)
+        self._events.append(data)
+
+    async def _complete(self) -> None:
+        if self.editor.failed:
+            self._player.relay_error(self.editor.error)
+            return
+        await self._ruled.rule_on(self._gathered.texts())
+        for data in self._events:
+            if data != DONE:
+                await self._player.take(load_object(data))
+        if not self._player.ended:
+            await self._player.close(announced=True)
+
+    def _sign_of_life(self) -> bytes:
+        return self._player.keep_alive()
+
+
+def _end_with(refusal: Refusal, editor: Editor) -> None:
+    """A block gets a notice and a clean ending. Anything else is an error."""
+    if isinstance(refusal, Stopped) and refusal.code == "guardrail_blocked":
+        with suppress(*MISSHAPEN):
+            editor.refuse(refusal)
+            return
+    editor.fail(refusal)
+
+
+def open_stream(wire: Wire, responder: Responder, enforcer: Enforcer | None) -> Stream:
+    if enforcer and enforcer.screener.holds_answer:
+        return HeldStream(wire, responder, enforcer)
+    if enforcer and (enforcer.screener.alters("output") or wire.mends_answer):
+        return Stream(wire.editor(LiveScreen(enforcer)), responder)
+    watching = enforcer and enforcer.screener.reads("output")
+    return UntouchedStream(wire, responder, enforcer if watching else None)

@@ -1,0 +1,81 @@
+"""What the protocols' field names mean. A string that no table here excuses is screened."""
+
+
+def _names(words: str) -> frozenset[str]:
+    return frozenset(words.split())
+
+
+# Ids and enumerations. A value with a space in it is neither, and is screened like any other.
+STRUCTURE = _names("""
+    type role object model status id call_id caller_id item_id tool_call_id tool_use_id file_id
+    file_ids container container_id conversation previous_response_id response_id connector_id
+    approval_request_id vector_store_ids skill_id server_label server_name namespace tool_name
+    allowed_tools tool_choice function_call finish_reason native_finish_reason stop_reason
+    system_fingerprint service_tier obfuscation encoding_format media_type detail format
+    output_format phase channel effort reasoning_effort verbosity truncation include modalities
+    voice ttl prompt_cache_retention execution error_code
+""")
+
+# Signed, encrypted, numeric or meant for another server: a mask would only break them.
+OPAQUE = _names("""
+    usage signature thought_signature encrypted_content encrypted_index encrypted_stdout
+    fingerprint cache_control logit_bias
+""")
+OPAQUE_IN = {
+    "redacted_thinking": OPAQUE | {"data"},
+    "reasoning.encrypted": OPAQUE | {"data"},
+    "mcp": OPAQUE | {"server_url", "authorization", "headers"},
+}
+OPAQUE_UNDER = {"mcp_servers": OPAQUE | {"url", "authorization_token"}}
+
+# The text again, token by token.
+COPIES = _names("logprobs prompt_logprobs token_ids prompt_token_ids")
+
+# Free-form JSON, whose keys and numbers are the user's too.
+DATA = _names("metadata env attributes input_examples")
+
+SCHEMAS = _names("parameters input_schema output_schema schema")
+SCHEMA_STRUCTURE = _names("type required format pattern $ref $id $schema $anchor propertyOrdering")
+
+# Where `name` is the name of a tool or a schema. Anywhere else it may be a person's.
+NAMED_FIELDS = _names("""
+    function functions custom function_call tools tool_choice json_schema format mcp_servers skills
+""")
+TOOL_CALL_FIELDS = _names("tool_calls function_call")
+TOOL_CALL_TYPES = ("_call", "tool_use", "_approval_request", "program")
+TOOL_RESULT_FIELDS = _names("output outputs results error")
+TOOL_RESULT_TYPES = ("_output", "_result")
+
+# Parts that are not text, or may not be, and the fields that hold their bytes or their address.
+MEDIA = {
+    **dict.fromkeys(_names("image image_url input_image computer_screenshot"), "image"),
+    **dict.fromkeys(_names("audio audio_url input_audio output_audio"), "audio"),
+    **dict.fromkeys(_names("video video_url input_video"), "video"),
+    **dict.fromkeys(_names("file input_file document document_url container_upload"), "file"),
+}
+PAYLOADS = frozenset(MEDIA) | _names("url data source file_data file_url")
+# Bytes in a field of their own, by the type (or else the field name) of what holds them.
+BINARY_FIELDS = {
+    "audio": ("data", "audio"),
+    "response.audio.delta": ("delta", "audio"),
+    "image_generation_call": ("result", "image"),
+    "response.image_generation_call.partial_image": ("partial_image_b64", "image"),
+}
+
+# The only names that may appear in a location. Any other key could be the user's own text.
+LOCATION_NAMES = _names("""
+    messages system instructions input prompt suffix variables choices message delta content text
+    refusal reasoning reasoning_content reasoning_details thinking summary arguments name file
+    filename file_data source data title context url description annotations url_citation
+    citations citation cited_text audio transcript prediction stop stop_sequences stop_details
+    user safety_identifier prompt_cache_key response_format action operation code queries
+""").union(DATA, SCHEMAS, NAMED_FIELDS, TOOL_CALL_FIELDS, TOOL_RESULT_FIELDS)
+
+
+def is_structure(key: str, value: str) -> bool:
+    return key in STRUCTURE and " " not in value
+
+
+def locate(parent: str, key: str) -> str:
+    name = key if key in LOCATION_NAMES else "*"
+    return f"{parent}.{name}" if parent else name
