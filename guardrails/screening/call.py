@@ -1,0 +1,232 @@
+"""The screening of one request and its answer."""
+
+import asyncio
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from guardrails.checks.contract import CheckFailed, Meter
+from guardrails.engine import LimitReached, Tally
+from guardrails.engine.rendering import edits
+from guardrails.screening.findings import (
+    ERROR,
+    MAX_LOCATIONS,
+    Block,
+    Finding,
+    first_block,
+    summarise,
+)
+from guardrails.screening.masks import HiddenSecrets, Vault
+from guardrails.screening.parts import Part, Text, Unscreenable
+from guardrails.screening.screened import Screened, assemble, notes_for
+from guardrails.screening.streams import EditedStream, PlainStream, TextStream
+
+if TYPE_CHECKING:
+    from guardrails.screening.outside import Outside
+    from guardrails.screening.screener import Screener
+
+
+class Call:
+    """Everything here, the values behind reversible masks too, lives only as long as the call."""
+
+    def __init__(self, screener: "Screener") -> None:
+        self.screener = screener
+        self.tallies = {"input": Tally(), "output": Tally()}
+        self._vault = Vault(screener.reversible) if screener.reversible else None
+        # How long screening took; set by `offline.screen_many`.
+        self.microseconds = 0
+        self._secrets = HiddenSecrets()
+        self._sources: list[str] = []
+        self._meter = Meter()
+        self._parts: dict[str, list[Part]] = {"input": [], "output": []}
+        self._streams: list[TextStream] = []
+        self._remarks: dict[tuple[int, str], str] = {}
+        # Errors and unreadable content, by rule index or kind, and stage.
+        self._mishaps: dict[tuple[int | str | None, str], Finding] = {}
+        # The stages that still await their record-only checks, and those that a block ended.
+        self._unwatched: set[str] = set()
+        self._blocked: set[str] = set()
+
+    async def screen(self, texts: Sequence[Text], stage: str, wait: bool = False) -> Screened:
+        """Checks that can only record are left to `finish`, unless `wait` is set."""
+        keep_clean = self._needs_clean_parts(stage)
+        try:
+            parts = await self.screener.read(texts, stage, self.tallies[stage], keep_clean)
+        except (LimitReached, Unscreenable) as error:
+            block = self.give_up(error, "", stage)
+            return Screened(["" if block else text.text for text in texts], block)
+        if not parts:
+            return Screened([text.text for text in texts])
+
+        self._parts[stage] += parts
+        if stage == "output" and self._secrets:
+            for part in parts:
+                if part.origin.tool_call:
+                    self._secrets.guard(part)
+        block = self.block_in(parts, stage)
+        if not block and (outside := self.screener.outside[stage]):
+            now = [each for each in outside if wait or each.acts]
+            if len(now) < len(outside):
+                self._unwatched.add(stage)
+            block = await self._consult(now, parts, stage)
+        return self._conclude(texts, parts, stage, block)
+
+    def stream(self, location: str, json: bool = False) -> TextStream:
+        """One block of an answer. Of the checks, a stream feeds only those that `finish` runs."""
+        origin = Text("", location, "assistant", latest=True, json=json)
+        edited = json or self.restoring
+        stream = EditedStream(self, origin) if edited else PlainStream(self, origin)
+        self._streams.append(stream)
+        if self.screener.outside["output"]:
+            self._unwatched.add("output")
+        return stream
+
+    @property
+    def restoring(self) -> Vault | None:
+        """The vault, if the request put anything in it."""
+        return self._vault if self._vault and self._vault.values else None
+
+    @property
+    def pending(self) -> bool:
+        """Whether `finish` has checks to run."""
+        return bool(self._unwatched - self._blocked)
+
+    async def finish(self) -> None:
+        """Runs the checks that only record, which nobody had to wait for."""
+        stages, self._unwatched = self._unwatched - self._blocked, set()
+        if stages:
+            await asyncio.gather(*map(self._watch, stages))
+
+    @property
+    def findings(self) -> list[Finding]:
+        findings = []
+        for stage in self._parts:
+            if parts := self._all_parts(stage):
+                findings += summarise(self.screener.rules, parts, stage, self._remarks)
+        return [*findings, *self._mishaps.values()]
+
+    @property
+    def judge_tokens(self) -> int:
+        return self._meter.tokens
+
+    def unreadable(self, location: str, kind: str, stage: str, action: str) -> None:
+        """Records content that is not text. `action` is what was done with it."""
+        enforced = action not in ("allow", "flag") and not self.screener.monitor
+        detail = f"unscreened: {kind}"
+        finding = Finding(None, "unscreened", "unscreened", stage, action, enforced, detail, [])
+        known = self._mishaps.setdefault(("unscreened", stage), finding)
+        if kind not in known.detail:
+            known.detail += f", {kind}"
+        if len(known.locations) < MAX_LOCATIONS:
+            known.locations.append(location)
+
+    def block_in(self, parts: Sequence[Part], stage: str) -> Block | None:
+        block = first_block(self.screener.rules, parts, stage, self._remarks)
+        if block:
+            self._blocked.add(stage)
+        return block
+
+    def give_up(
+        self, error: LimitReached | Unscreenable, location: str, stage: str
+    ) -> Block | None:
+        """The local rules did not finish. Only where they could change nothing may text go on."""
+        index = error.rule if isinstance(error, LimitReached) else None
+        reason = str(error).removeprefix(f"rule {(index or 0) + 1}: ")
+        return self._fail(index, reason, location, stage, self.screener.alters(stage))
+
+    def _fail(
+        self, index: int | None, reason: str, location: str, stage: str, refuse: bool
+    ) -> Block | None:
+        name = kind = label = "limit"
+        if index is not None:
+            rule = self.screener.rules[index]
+            name, kind, label = rule.name(index), rule.type, rule.label or rule.name(index)
+        detail = f"{kind}: {reason}"
+        locations = [location] if location else []
+        finding = Finding(index, kind, label, stage, "error", refuse, detail, locations)
+        self._mishaps[index, stage] = finding
+        if not refuse:
+            return None
+        self._blocked.add(stage)
+        return Block(name, detail, location or f"the {stage}", stage, ERROR)
+
+    def _needs_clean_parts(self, stage: str) -> bool:
+        screener = self.screener
+        if stage == "input":
+            return bool(screener.outside[stage] or self._vault or screener.needs_sources)
+        return bool(screener.outside[stage] or self._secrets or self.restoring)
+
+    def _all_parts(self, stage: str) -> list[Part]:
+        if stage == "input":
+            return self._parts[stage]
+        streamed = [part for stream in self._streams for part in stream.parts()]
+        return streamed + self._parts[stage]
+
+    def _edit(self, parts: Sequence[Part], stage: str) -> None:
+        """Works out each part's edits from its violations. Doing so again changes nothing."""
+        for part in parts:
+            if part.violations:
+                # An answer is never spotlighted, so these are the masks alone.
+                part.edits = edits(part.text, part.violations, "output")
+            elif part.edits:
+                part.edits = ()
+            if stage == "output":
+                continue
+            if self.screener.hides_secrets and part.edits:
+                self._secrets.remember(part)
+            if self._vault:
+                part.edits = self._vault.number(part)
+            if part.violations:
+                part.spotlight()
+
+    def _conclude(
+        self, texts: Sequence[Text], parts: list[Part], stage: str, block: Block | None
+    ) -> Screened:
+        if block and block.code == ERROR:
+            return Screened([""] * len(texts), block, parts=parts)
+        self._edit(parts, stage)
+        screened = assemble(texts, parts, self.restoring if stage == "output" else None)
+        screened.block = block
+        if stage == "input":
+            screened.notes = notes_for(self.screener.rules, parts)
+            if self.screener.needs_sources:
+                self._sources += (part.masked for part in parts if part.origin.source and part.text)
+        return screened
+
+    async def _watch(self, stage: str) -> None:
+        watchers = [each for each in self.screener.outside[stage] if not each.acts]
+        await self._consult(watchers, self._all_parts(stage), stage)
+
+    async def _consult(
+        self, checks: Sequence["Outside"], parts: list[Part], stage: str
+    ) -> Block | None:
+        """Local models mask first, so that nothing which they hide is sent to the other checks."""
+        for masks_first in (True, False):
+            group = [each for each in checks if (each.rule.type == "pii") == masks_first]
+            if not group:
+                continue
+            if not masks_first:
+                self._edit(parts, stage)
+            if block := await self._race(group, parts, stage):
+                return block
+        return None
+
+    async def _race(self, checks: list["Outside"], parts: list[Part], stage: str) -> Block | None:
+        """Runs the checks together. The first to refuse ends the others."""
+        tasks = [asyncio.create_task(self._ask(each, parts, stage)) for each in checks]
+        try:
+            for task in asyncio.as_completed(tasks):
+                if block := await task:
+                    return block
+            return None
+        finally:
+            for running in tasks:
+                running.cancel()
+
+    async def _ask(self, outside: "Outside", parts: list[Part], stage: str) -> Block | None:
+        try:
+            remark = await outside.apply(parts, self._sources, self._meter)
+        except CheckFailed as error:
+            return self._fail(outside.index, str(error), "", stage, outside.fails_closed)
+        if remark:
+            self._remarks[outside.index, stage] = remark
+        return self.block_in(parts, stage)

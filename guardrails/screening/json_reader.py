@@ -1,0 +1,285 @@
+"""Reads JSON, whole or cut anywhere, as its decoded keys, strings and numbers.
+
+What is read never depends on where the text was cut. The reader is lenient: from the end of the
+last good token, text that stops being JSON is one plain scalar. JSON inside a string is read too.
+"""
+
+import json
+import re
+from bisect import bisect_right
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+from guardrails.engine.rendering import Edit, splice
+
+# JSON in a string in JSON in a string... Deeper strings are read as plain text.
+MAX_NESTING = 4
+# Bounds what is held, and read again, while a token is unfinished. Longer numbers are plain text.
+MAX_TOKEN = 1024
+# A key is a cue for its value, and only its end can be one.
+CUE_LENGTH = 64
+
+_NUMBER = r"-?(?:0|[1-9][0-9]*+)(?:\.[0-9]++)?(?:[eE][-+]?[0-9]++)?"
+_WORDS = ("true", "false", "null", "NaN", "Infinity", "-Infinity")
+_TOKEN = re.compile(
+    rf"(?P<gap>[ \t\r\n{{}}\[\],:]{{0,{MAX_TOKEN}}}+)"
+    r'(?:(?P<quote>")|(?P<bare>[-+.\w]++)[ \t\r\n]*+(?P<next>.?))?',
+    re.DOTALL | re.ASCII,
+)
+_IS_NUMBER = re.compile(_NUMBER).fullmatch
+_MAY_BECOME_NUMBER = re.compile(r"[-0-9][-+.0-9eE]*").fullmatch
+
+_HIGH = r"\\u[dD][89abAB][0-9a-fA-F]{2}"
+_ESCAPE = re.compile(rf'{_HIGH}\\u[dD][c-fC-F][0-9a-fA-F]{{2}}|\\u[0-9a-fA-F]{{4}}|\\["\\/bfnrt]')
+# An escape that the end of the text may have cut, or half a pair whose other half may follow.
+_CUT_ESCAPE = rf"(?:{_HIGH})?\\(?:u[0-9a-fA-F]{{0,3}})?\Z|{_HIGH}\Z"
+_BODY = re.compile(rf'[^"\\]*+(?:(?!{_CUT_ESCAPE})\\.[^"\\]*+)*+', re.DOTALL)
+_FINAL_BODY = re.compile(r'[^"\\]*+(?:\\.?[^"\\]*+)*+', re.DOTALL)
+_DECODER = json.JSONDecoder(strict=False)
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+Kind = Literal["key", "string", "number", "plain"]
+
+
+class Scalar:
+    """A key, a string, a number, or the plain rest of a text that stopped being JSON."""
+
+    __slots__ = ("_escapes", "_unmapped", "cue", "kind", "parent", "siblings", "start")
+
+    def __init__(self, kind: Kind, start: int, cue: str, parent: "Scalar | None") -> None:
+        self.kind = kind
+        self.start = start
+        self.cue = cue
+        self.parent = parent
+        self.siblings: dict[str, int] | None = None
+        self._unmapped: list[str] = []
+        # Pairs of (decoded, written) offsets, each just after an escape. The last is the end.
+        self._escapes = [(0, 0)]
+
+    @property
+    def is_edited_whole(self) -> bool:
+        """Whether it goes through `rewrite`, so that a stream must hold it to its end."""
+        return self.kind in ("key", "number")
+
+    def decode(self, written: str) -> str:
+        """Decodes the next piece of a string, and keeps what `locate` needs."""
+        self._unmapped.append(written)
+        if "\\" not in written:
+            return written
+        try:
+            return str(_DECODER.decode(f'"{written}"'))
+        except ValueError:
+            return _ESCAPE.sub(lambda escape: _DECODER.decode(f'"{escape[0]}"'), written)
+
+    def locate(self, offset: int) -> int:
+        """Turns an offset in the decoded scalar into one in the outermost text."""
+        if self._unmapped:
+            self._map_escapes()
+        escapes = self._escapes
+        decoded, written = escapes[-1]
+        if offset < decoded:
+            decoded, written = escapes[bisect_right(escapes, (offset + 1, 0)) - 1]
+        offset = self.start + written + offset - decoded
+        return self.parent.locate(offset) if self.parent else offset
+
+    def _map_escapes(self) -> None:
+        piece = "".join(self._unmapped)
+        self._unmapped.clear()
+        decoded, written = self._escapes.pop() if len(self._escapes) > 1 else (0, 0)
+        for escape in _ESCAPE.finditer(piece):
+            decoded -= len(escape[0]) - 1
+            self._escapes.append((decoded + escape.end(), written + escape.end()))
+        self._escapes.append((decoded + len(piece), written + len(piece)))
+
+    def spell(self, text: str) -> str:
+        """Escapes text as often as this scalar is enclosed in a string."""
+        if self.kind in ("key", "string"):
+            text = _escape(text)
+        return self.parent.spell(text) if self.parent else text
+
+    def place(self, edits: Sequence[Edit]) -> list[Edit]:
+        """Turns edits of the decoded scalar into edits of the outermost text."""
+        return [
+            Edit(self.locate(start), self.locate(end), self.spell(new)) for start, end, new in edits
+        ]
+
+    def rewrite(self, text: str, edits: Sequence[Edit]) -> list[Edit]:
+        """As `place`, for all the edits of a finished scalar."""
+        if not edits or not self.is_edited_whole:
+            return self.place(edits)
+        edited = splice(text, edits)
+        if self.siblings is None:
+            # An edited number is no longer a number, so it becomes a string.
+            return self.place([Edit(0, len(text), f'"{_escape(edited)}"')])
+        # Of two keys masked alike a parser would keep one value, so the second is numbered.
+        count = self.siblings[edited] = self.siblings.get(edited, 0) + 1
+        return self.place([*edits, Edit(len(text), len(text), f"#{count}")] if count > 1 else edits)
+
+
+def without_surrogates(text: str) -> str:
+    """Of the same length, and fit for UTF-8. JSON's escapes can spell half a pair."""
+    return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
+
+
+def _escape(text: str) -> str:
+    return json.dumps(text, ensure_ascii=bool(_SURROGATE.search(text)))[1:-1]
+
+
+class Piece(NamedTuple):
+    """The next part of a scalar's decoded text. A number always comes in one piece."""
+
+    scalar: Scalar
+    text: str
+    last: bool
+
+
+class _Container:
+    __slots__ = ("cue", "keys")
+
+    def __init__(self, cue: str, is_object: bool) -> None:
+        self.cue = cue
+        self.keys: dict[str, int] | None = {} if is_object else None
+
+
+class JsonReader:
+    """One JSON text. `feed` answers the pieces that the text so far settles.
+
+    With `plain`, the text is taken not to be JSON from its start.
+    """
+
+    def __init__(self, parent: Scalar | None = None, nesting: int = 0, plain: bool = False) -> None:
+        self._parent = parent
+        self._nesting = nesting
+        self._unread = ""
+        self._offset = 0
+        self._cue = parent.cue if parent else ""
+        self._containers: list[_Container] = []
+        self._expects_key = False
+        self._open = Scalar("plain", 0, "", None) if plain else None
+        self._key = ""
+        self._inner: JsonReader | None = None
+        self._at_string_start = False
+        self._indent = ""
+
+    def feed(self, text: str, final: bool = False) -> list[Piece]:
+        text = self._unread + text
+        pieces: list[Piece] = []
+        position = 0
+        while True:
+            scalar = self._open
+            if scalar is None:
+                reached = self._read_token(text, position, final, pieces)
+                if reached == position and self._open is None:
+                    break
+                position = reached
+            elif scalar.kind == "plain":
+                pieces.append(Piece(scalar, text[position:], final))
+                position = len(text)
+                break
+            else:
+                position = self._read_string(scalar, text, position, final, pieces)
+                if self._open is not None:
+                    break
+        self._unread = text[position:]
+        self._offset += position
+        return pieces
+
+    @property
+    def position(self) -> int:
+        """How much of the outermost text is punctuation, or has been handed out in pieces."""
+        if self._inner is not None:
+            return self._inner.position
+        if self._open is not None and self._at_string_start:
+            return self._open.locate(0)
+        return self._parent.locate(self._offset) if self._parent else self._offset
+
+    def _read_token(self, text: str, start: int, final: bool, pieces: list[Piece]) -> int:
+        """Reads punctuation and the token after it. Both wait until that token is certain."""
+        token = _TOKEN.match(text, start)
+        assert token is not None
+        gap, quote, bare, following = token.groups()
+        end = start + len(gap)
+        if len(gap) == MAX_TOKEN or (end == len(text) and final):
+            self._follow(gap)
+            return end
+        if quote:
+            self._follow(gap)
+            self._open_string(end + 1)
+            return end + 1
+        if end == len(text):
+            return start
+        if bare and token.start("next") - end <= MAX_TOKEN:
+            is_number = _IS_NUMBER(bare)
+            if not following and not final:
+                if _MAY_BECOME_NUMBER(bare) or any(word.startswith(bare) for word in _WORDS):
+                    return start
+            elif (is_number or bare in _WORDS) and self._ends_value(gap, following):
+                self._follow(gap)
+                if is_number:
+                    number = Scalar("number", self._offset + end, self._cue, self._parent)
+                    pieces.append(Piece(number, bare, True))
+                return end + len(bare)
+        self._open = Scalar("plain", self._offset + start, self._cue, self._parent)
+        return start
+
+    def _ends_value(self, gap: str, following: str) -> bool:
+        inside = self._containers or "[" in gap or "{" in gap
+        return not following or (following in ",]}" and bool(inside))
+
+    def _follow(self, gap: str) -> None:
+        containers = self._containers
+        for mark in gap.strip():
+            if mark == ":":
+                self._expects_key = False
+            elif mark == ",":
+                self._expects_key = bool(containers) and containers[-1].keys is not None
+            elif mark in "{[":
+                self._expects_key = mark == "{"
+                containers.append(_Container(self._cue, self._expects_key))
+            elif mark in "}]" and containers:
+                self._expects_key = False
+                self._cue = containers.pop().cue
+
+    def _open_string(self, start: int) -> None:
+        if self._expects_key:
+            self._open = Scalar("key", self._offset + start, "", self._parent)
+            self._open.siblings = self._containers[-1].keys
+            self._key = ""
+        else:
+            self._open = Scalar("string", self._offset + start, self._cue, self._parent)
+            self._at_string_start = self._nesting < MAX_NESTING
+
+    def _read_string(
+        self, scalar: Scalar, text: str, start: int, final: bool, pieces: list[Piece]
+    ) -> int:
+        body = (_FINAL_BODY if final else _BODY).match(text, start)
+        assert body is not None
+        end = body.end()
+        closed = text.startswith('"', end)
+        last = closed or final
+        decoded = scalar.decode(body[0])
+        if self._at_string_start:
+            decoded = self._look_for_json(scalar, decoded, last)
+        if self._inner is not None:
+            pieces += self._inner.feed(decoded, last)
+        elif not self._at_string_start:
+            pieces.append(Piece(scalar, decoded, last))
+        if scalar.kind == "key":
+            self._key = (self._key + decoded)[-CUE_LENGTH:]
+            self._cue = f"{self._key}: "
+        if last:
+            self._open = self._inner = None
+        return end + closed
+
+    def _look_for_json(self, scalar: Scalar, decoded: str, last: bool) -> str:
+        """A string's first mark tells whether it may hold JSON. White space waits for that mark."""
+        decoded = self._indent + decoded
+        mark = decoded[:MAX_TOKEN].lstrip(" \t\r\n")[:1]
+        if not mark and not last and len(decoded) < MAX_TOKEN:
+            self._indent = decoded
+            return ""
+        self._indent = ""
+        self._at_string_start = False
+        if mark in ("{", "["):
+            self._inner = JsonReader(scalar, self._nesting + 1)
+        return decoded

@@ -1,0 +1,112 @@
+"""Splits texts into the parts that rules read, and runs the local rules on them."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from guardrails.engine import Passage, Policy, Tally, Violation
+from guardrails.engine.rendering import Edit, edits, splice
+from guardrails.screening.json_reader import JsonReader, Scalar
+
+# Keys, strings and numbers in one request or answer. Each costs a few microseconds.
+MAX_SCALARS = 500_000
+# JSON is read in slices of this length, so that too many scalars are refused early.
+SLICE = 1 << 18
+
+HIDING = frozenset(("block", "mask"))
+
+
+class Unscreenable(Exception):
+    """The texts could not be read, through no rule's fault. The message quotes none of them."""
+
+
+@dataclass(slots=True)
+class Text:
+    """A text of a request or an answer."""
+
+    text: str
+    # Such as `messages[2].content`. It is recorded, so it must hold no user's text.
+    location: str
+    role: str = "user"
+    # The final user text.
+    latest: bool = False
+    tool_call: bool = False
+    # Read as decoded keys, strings and numbers, and edited so that it stays valid.
+    json: bool = False
+    # Material that an answer may be grounded in.
+    source: bool = False
+    earlier_turn: bool = False
+    # A side field, such as a schema or metadata: never spotlighted, and not shown to judges.
+    aside: bool = False
+
+
+@dataclass(slots=True)
+class Part:
+    """What a rule reads at once: a plain text, or one scalar of a JSON text."""
+
+    # Which of the texts it belongs to.
+    index: int
+    origin: Text
+    text: str
+    scalar: Scalar | None = None
+    violations: Sequence[Violation] = ()
+    edits: Sequence[Edit] = ()
+
+    @property
+    def masked(self) -> str:
+        return splice(self.text, self.edits)
+
+    def add(self, violation: Violation) -> None:
+        if not isinstance(self.violations, list):
+            self.violations = list(self.violations)
+        self.violations.append(violation)
+
+    def spotlight(self) -> None:
+        """Adds the wrappers of spotlights to the masks in `edits`."""
+        spotlights = [each for each in self.violations if each.action == "spotlight"]
+        if self.origin.aside:
+            for violation in spotlights:
+                violation.action = "flag"
+        elif spotlights:
+            masks = [Violation(0, "", "mask", *edit[:2], mask=edit.text) for edit in self.edits]
+            self.edits = edits(self.text, masks + spotlights, "input")
+
+
+def read_parts(
+    policy: Policy,
+    texts: Sequence[Text],
+    stage: str,
+    tally: Tally,
+    keep_clean: bool,
+    budget: float | None = None,
+) -> list[Part]:
+    """The parts in which a local rule fired; with `keep_clean`, the others too."""
+    passages: list[Passage] = []
+    owners: list[tuple[int, Scalar | None]] = []
+    for index, text in enumerate(texts):
+        if not text.json:
+            passages.append(Passage(text.text, text.role, text.latest, text.tool_call))
+            owners.append((index, None))
+            continue
+        for scalar, decoded in _scalars(text.text):
+            passages.append(Passage(decoded, text.role, text.latest, text.tool_call, scalar.cue))
+            owners.append((index, scalar))
+            if len(owners) > MAX_SCALARS:
+                raise Unscreenable(f"there are more than {MAX_SCALARS:,} JSON keys and values")
+    verdicts = policy.screen_passages(passages, stage, tally, budget)
+    return [
+        Part(index, texts[index], passage.text, owner, verdict.violations)
+        for (index, owner), passage, verdict in zip(owners, passages, verdicts, strict=True)
+        if keep_clean or verdict.violations
+    ]
+
+
+def _scalars(text: str) -> Iterator[tuple[Scalar, str]]:
+    reader = JsonReader()
+    begun = ""
+    for start in range(0, len(text), SLICE):
+        end = start + SLICE
+        for scalar, decoded, last in reader.feed(text[start:end], end >= len(text)):
+            begun += decoded
+            if last:
+                yield scalar, begun
+                begun = ""

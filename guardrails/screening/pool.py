@@ -1,0 +1,112 @@
+"""Other processes for texts that are large or slow, so that the event loop keeps every stream going.
+
+Threads would not do: `regex` counts the whole process's CPU against a pattern's time-out.
+"""
+
+import asyncio
+import multiprocessing
+import os
+import pickle
+import signal
+import threading
+from collections.abc import Sequence
+from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from functools import cache, lru_cache
+from weakref import WeakValueDictionary
+
+from guardrails.engine import Policy, Tally
+from guardrails.screening.parts import Part, Text, Unscreenable, read_parts
+
+# Processes that one workspace may keep busy. There is always one more, for the others.
+SHARE = min(os.cpu_count() or 1, 4)
+
+# Up to this many characters are read in the caller's process. Prose takes well under a
+# millisecond; nothing but phone numbers, the dearest to validate, takes a hundred times that.
+INLINE_WEIGHT = 32_000
+# What a text, or a scalar of a JSON text, counts as.
+PART_WEIGHT = 50
+
+_shares: WeakValueDictionary[int | None, asyncio.Semaphore] = WeakValueDictionary()
+
+
+def is_small(texts: Sequence[Text]) -> bool:
+    weight = 0
+    for text in texts:
+        weight += PART_WEIGHT + len(text.text)
+        if text.json and weight <= INLINE_WEIGHT:
+            weight += PART_WEIGHT * (text.text.count(",") + text.text.count(":"))
+    return weight <= INLINE_WEIGHT
+
+
+def pack(policy: Policy, monitor: bool) -> bytes:
+    """What another process builds the same policy from."""
+    return pickle.dumps((policy.rules, monitor))
+
+
+async def read_elsewhere(
+    workspace_id: int | None,
+    packed_policy: bytes,
+    texts: Sequence[Text],
+    stage: str,
+    tally: Tally,
+    keep_clean: bool,
+) -> list[Part]:
+    """As `read_parts`."""
+    share = _shares.setdefault(workspace_id, asyncio.Semaphore(SHARE))
+    await share.acquire()
+    executor = _executor()
+    try:
+        try:
+            job = asyncio.get_running_loop().run_in_executor(
+                executor, _read, packed_policy, texts, stage, tally, keep_clean
+            )
+        except BaseException:
+            share.release()
+            raise
+        # A caller that hangs up does not stop its process, so it must not free its share either.
+        job.add_done_callback(lambda _: share.release())
+        parts, counted = await asyncio.shield(job)
+    except BrokenProcessPool:
+        if executor is _executor():
+            shut_down()
+        raise Unscreenable("the process that was reading the text died") from None
+    tally.update(counted)
+    return parts
+
+
+def shut_down() -> None:
+    """Lets the processes go. The next large text starts new ones."""
+    if _executor.cache_info().currsize:
+        _executor().shutdown(wait=False, cancel_futures=True)
+        _executor.cache_clear()
+
+
+@cache
+def _executor() -> ProcessPoolExecutor:
+    context = multiprocessing.get_context("spawn")
+    return ProcessPoolExecutor(SHARE + 1, context, initializer=_serve_parent)
+
+
+def _serve_parent() -> None:
+    # Ctrl-C reaches the whole process group, and the parent still has requests to finish.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
+
+
+def _exit_with_parent() -> None:
+    parent = multiprocessing.parent_process()
+    assert parent is not None
+    parent.join()
+    os._exit(0)
+
+
+@lru_cache(maxsize=32)
+def _unpack(packed_policy: bytes) -> Policy:
+    return Policy(*pickle.loads(packed_policy))
+
+
+def _read(
+    packed_policy: bytes, texts: Sequence[Text], stage: str, tally: Tally, keep_clean: bool
+) -> tuple[list[Part], Tally]:
+    return read_parts(_unpack(packed_policy), texts, stage, tally, keep_clean), tally

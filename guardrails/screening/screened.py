@@ -1,0 +1,73 @@
+"""The result of screening the texts of one stage, put together from their parts."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+from guardrails.engine import SPOTLIGHT_NOTE, Rule, Verdict, Violation
+from guardrails.engine.rendering import Edit, in_order, splice, strongest
+from guardrails.screening.findings import ERROR, Block
+from guardrails.screening.masks import Vault
+from guardrails.screening.parts import Part, Text
+
+
+@dataclass(slots=True)
+class Screened:
+    # As they may be sent on. After an error they are empty, since nobody knows what they hold.
+    texts: list[str]
+    block: Block | None = None
+    # What to tell the model, and the index of the text beside which it goes.
+    notes: list[tuple[int, str]] = field(default_factory=list)
+    # By the index of each text that changed. Offsets are in the text as it was given.
+    edits: dict[int, list[Edit]] = field(default_factory=dict)
+    parts: Sequence[Part] = ()
+
+    @property
+    def verdicts(self) -> list[Verdict]:
+        """One for each text. Offsets are in the text as it was given, escapes and all."""
+        found: dict[int, list[Violation]] = defaultdict(list)
+        for part in self.parts:
+            found[part.index] += (_located(part, each) for each in in_order(part.violations))
+        return [self._verdict(index, found[index]) for index in range(len(self.texts))]
+
+    def _verdict(self, index: int, violations: list[Violation]) -> Verdict:
+        if self.block and self.block.code == ERROR:
+            return Verdict("block", True, True, "", tuple(violations))
+        if not violations:
+            return Verdict("allow", False, index in self.edits, self.texts[index], ())
+        action = strongest(each.action if each.enforced else "flag" for each in violations)
+        mutated = index in self.edits
+        return Verdict(action, action == "block", mutated, self.texts[index], tuple(violations))
+
+
+def _located(part: Part, violation: Violation) -> Violation:
+    if part.scalar is None:
+        return violation
+    locate = part.scalar.locate
+    return replace(violation, start=locate(violation.start), end=locate(violation.end))
+
+
+def assemble(texts: Sequence[Text], parts: Sequence[Part], vault: Vault | None) -> Screened:
+    """Applies the parts' edits to their texts. With a vault, its tags are restored too."""
+    screened = Screened([text.text for text in texts], parts=parts)
+    placed: dict[int, list[Edit]] = defaultdict(list)
+    for part in parts:
+        edits = vault.restore(part.text, part.edits) if vault else part.edits
+        if edits:
+            placed[part.index] += part.scalar.rewrite(part.text, edits) if part.scalar else edits
+    for index, edits in placed.items():
+        original = texts[index].text
+        screened.texts[index] = splice(original, edits)
+        if screened.texts[index] != original:
+            screened.edits[index] = edits
+    return screened
+
+
+def notes_for(rules: Sequence[Rule], parts: Sequence[Part]) -> list[tuple[int, str]]:
+    notes = {
+        (part.index, rules[found.rule].note if found.action == "annotate" else SPOTLIGHT_NOTE): None
+        for part in parts
+        for found in part.violations
+        if found.action in ("annotate", "spotlight") and found.enforced
+    }
+    return list(notes)

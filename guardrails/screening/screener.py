@@ -1,0 +1,128 @@
+"""A guardrail, ready to screen calls."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from time import monotonic
+from typing import TYPE_CHECKING
+
+from guardrails.engine import LimitReached, OutOfTime, Policy, Rule, Tally
+from guardrails.engine.rules import PiiRule
+from guardrails.screening import pool
+from guardrails.screening.call import Call
+from guardrails.screening.masks import hides_secrets, reversible_entities
+from guardrails.screening.parts import HIDING, Part, Text, read_parts
+
+if TYPE_CHECKING:
+    from guardrails.screening.outside import Outside
+
+# CPU seconds that users' patterns may take in the event loop. Slower ones go to the pool, and
+# for the next `SLOW_SECONDS` so does every text of that guardrail.
+INLINE_SECONDS = 0.005
+SLOW_SECONDS = 10.0
+
+STAGES = ("input", "output")
+
+
+class Screener:
+    """Build it off the event loop: it compiles rules, and for checks it reads the database.
+
+    With `pooled` off, all texts are read in this process, which suits a worker.
+    """
+
+    def __init__(
+        self,
+        rules: Sequence[object],
+        *,
+        workspace_id: int | None,
+        monitor: bool = False,
+        pooled: bool = True,
+    ) -> None:
+        self.policy = Policy.from_rules(rules, monitor)
+        self.rules = self.policy.rules
+        self.reversible = frozenset() if monitor else reversible_entities(self.rules)
+        self.hides_secrets = not monitor and hides_secrets(self.rules)
+        self.outside: dict[str, list[Outside]] = {stage: [] for stage in STAGES}
+        self.calls_out = any(map(calls_out, self.rules))
+        if self.calls_out:
+            # Checks need Django, which the pool's processes and library users do without.
+            from guardrails.screening.outside import prepare
+
+            self.outside = prepare(self.rules, workspace_id, monitor)
+        self.needs_sources = any(each.rule.type == "grounding" for each in self.outside["output"])
+        # Whether a streamed answer must be held whole until the checks have ruled.
+        self.holds_answer = any(each.acts for each in self.outside["output"])
+        self._workspace_id = workspace_id
+        self.monitor = monitor
+        self._pooled = pooled
+        self._slow_until = 0.0
+        self._alters = set(filter(self._may_alter, STAGES))
+        self._reads = set(filter(self._may_read, STAGES))
+        self._guards = set(filter(self._may_guard, STAGES))
+
+    def call(self) -> Call:
+        return Call(self)
+
+    def reads(self, stage: str) -> bool:
+        return stage in self._reads
+
+    def alters(self, stage: str) -> bool:
+        """Whether the text of this stage can be stopped or changed."""
+        return stage in self._alters
+
+    def guards(self, stage: str) -> bool:
+        """Whether a block or mask rule reads this stage, even if it is only monitored."""
+        return stage in self._guards
+
+    def paid_calls(self, stage: str) -> int:
+        """How many calls to a provider one text of this stage makes."""
+        return sum(each.check.paid for each in self.outside[stage])
+
+    def finds(self, text: str) -> bool:
+        """Whether a local rule matches in a short text, such as a model's name, or might."""
+        try:
+            verdicts = [self.policy.screen(text, stage, INLINE_SECONDS) for stage in STAGES]
+        except LimitReached:
+            return True
+        return any(each.entity != "max_chars" for found in verdicts for each in found.violations)
+
+    async def read(
+        self, texts: Sequence[Text], stage: str, tally: Tally, keep_clean: bool
+    ) -> list[Part]:
+        """Runs the local rules. For small texts it never suspends."""
+        if not self._pooled:
+            return read_parts(self.policy, texts, stage, tally, keep_clean)
+        if pool.is_small(texts) and monotonic() >= self._slow_until:
+            try:
+                return read_parts(self.policy, texts, stage, tally, keep_clean, INLINE_SECONDS)
+            except OutOfTime:
+                self._slow_until = monotonic() + SLOW_SECONDS
+        return await pool.read_elsewhere(
+            self._workspace_id, self._packed_policy, texts, stage, tally, keep_clean
+        )
+
+    @cached_property
+    def _packed_policy(self) -> bytes:
+        return pool.pack(self.policy, self.monitor)
+
+    def _may_alter(self, stage: str) -> bool:
+        if stage == "output" and (self.reversible or self.hides_secrets):
+            return True
+        return self.policy.alters(stage) or any(each.acts for each in self.outside[stage])
+
+    def _may_read(self, stage: str) -> bool:
+        if stage == "input" and self.needs_sources:
+            return True
+        return self.alters(stage) or self.policy.reads(stage) or bool(self.outside[stage])
+
+    def _may_guard(self, stage: str) -> bool:
+        readers = (rule for rule in self.rules if rule.reads(stage))
+        return any(
+            rule.actions & HIDING and (rule.type, stage) != ("grounding", "input")
+            for rule in readers
+        )
+
+
+def calls_out(rule: Rule) -> bool:
+    return rule.enabled and bool(
+        rule.model_entities if isinstance(rule, PiiRule) else not rule.local
+    )
