@@ -4,7 +4,7 @@ It errs only towards accepting: atomic groups count as plain ones, wide counts a
 look-around that is too intricate to follow as true.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from guardrails.engine.pattern import compile_atom
@@ -50,18 +50,6 @@ class Automaton:
 
     def classify(self, character: str) -> int:
         return sum(bit for matches, bit in self._matchers if matches(character))
-
-    def advance(self, place: Place, previous: int, current: int) -> Iterator[Place]:
-        """Where one character leads, given its class and the tests that the text before passes."""
-        waiting, seen = [place], {place}
-        while waiting:
-            place = waiting.pop()
-            if place.consumes:
-                if place.consumes & current:
-                    yield place.following[0]
-            elif _passes(place.behind, previous) and _passes(place.ahead, current):
-                waiting += (each for each in place.following if each not in seen)
-                seen.update(place.following)
 
     def _build(self, node: Node, then: Place) -> Place:
         match node:
@@ -119,6 +107,27 @@ class Automaton:
         return self._tests.setdefault(test, 1 << len(self._tests))
 
 
+def advance(candidates: Iterable[tuple[Place, int]], passed: int, current: int) -> dict[Place, int]:
+    """Where one character takes candidates, given its class and the tests passed before it.
+
+    They come and go oldest first, each with its age. Of two that meet, the older goes on.
+    """
+    reached: dict[Place, int] = {}
+    seen: set[Place] = set()
+    for start, age in candidates:
+        waiting = [start]
+        while waiting:
+            place = waiting.pop()
+            if place in seen:
+                continue
+            seen.add(place)
+            if place.consumes & current:
+                reached.setdefault(place.following[0], age + 1)
+            elif not place.consumes and _passes(place, passed, current):
+                waiting += place.following
+    return reached
+
+
 def _is_wide(repeat: Repeat) -> bool:
     most_optional = MAX_OPTIONAL if isinstance(repeat.body, Atom) else 1
     return repeat.high is None or repeat.high - min(repeat.low, MAX_REQUIRED) > most_optional
@@ -137,5 +146,7 @@ def _fork(following: list[Place]) -> Place:
     return Place(following[0].owner, following, final=any(place.final for place in following))
 
 
-def _passes(guard: tuple[int, int], character_class: int) -> bool:
-    return character_class & guard[0] == guard[1]
+def _passes(place: Place, passed: int, current: int) -> bool:
+    return (
+        passed & place.behind[0] == place.behind[1] and current & place.ahead[0] == place.ahead[1]
+    )

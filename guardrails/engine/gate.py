@@ -6,14 +6,17 @@ gate never decides a match. When a candidate could be complete, or grows old, th
 wakes that pattern's twin.
 """
 
+from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from guardrails.engine.automaton import Automaton, Place
+from guardrails.engine.automaton import Automaton, Place, advance
 from guardrails.engine.pattern import Pattern
 
 MAX_AGE = 40
+# A pattern with more candidates than this is left to its twin, which runs under the time budget.
+MAX_CROWD = 200
 # Entries that a gate remembers before it starts afresh: about 10 MB.
 MAX_REMEMBERED = 150_000
 
@@ -70,22 +73,26 @@ class Gate:
         return following
 
     def _step(self, state: State, current: int) -> State:
-        ages: dict[Place, int] = {}
-        # Candidates are ordered by age, so the oldest is the first to claim a place.
-        for place, age in state.candidates:
-            for reached in self._automaton.advance(place, state.past.passed_tests, current):
-                ages.setdefault(reached, age + 1)
         begun, past = self._begin(state.past, current)
-        for reached in begun:
-            ages.setdefault(reached, 1)
-
-        candidates = tuple(each for each in ages.items() if not each[0].final and each[1] < MAX_AGE)
-        woken = {place.owner for place, age in ages.items() if place.final or age == MAX_AGE}
-        alarming = [each for each in ages.items() if each[0].owner in woken]
-        key = candidates, tuple(_oldest_by_owner(alarming).items()), past
+        ages = advance(state.candidates, state.past.passed_tests, current)
+        for place in begun:
+            ages.setdefault(place, 1)
+        crowded = {
+            owner
+            for owner, size in Counter(each.owner for each in ages).items()
+            if size > MAX_CROWD
+        }
+        kept, woken = [], set()
+        for place, age in ages.items():
+            if place.final or age == MAX_AGE or place.owner in crowded:
+                woken.add(place.owner)
+            else:
+                kept.append((place, age))
+        alarms = _oldest_by_owner([each for each in ages.items() if each[0].owner in woken])
+        key = tuple(kept), tuple(alarms.items()), past
         following = self._states.get(key)
         if following is None:
-            self._remembered += 8 + len(candidates)
+            self._remembered += 10 + len(kept)
             following = self._states[key] = State(self, *key)
         return following
 
@@ -93,16 +100,14 @@ class Gate:
         """The part of a step that does not depend on the candidates: new ones, and the past."""
         beginning = self._beginnings.get((past, current))
         if beginning is None:
-            automaton = self._automaton
-
-            def advance(*places: Place) -> list[Place]:
-                passed = past.passed_tests
-                return [to for place in places for to in automaton.advance(place, passed, current)]
-
-            look_behinds = frozenset(advance(*past.look_behinds, *automaton.look_behinds))
+            automaton, passed = self._automaton, past.passed_tests
+            begun = list(advance(((start, 0) for start in automaton.starts), passed, current))
+            behind = ((place, 0) for place in (*past.look_behinds, *automaton.look_behinds))
+            look_behinds = frozenset(advance(behind, passed, current))
             complete = sum({place.owner for place in look_behinds if place.final})
             following = Past(current & automaton.behind_tests | complete, look_behinds)
-            beginning = self._beginnings[past, current] = advance(*automaton.starts), following
+            beginning = self._beginnings[past, current] = begun, following
+            self._remembered += 10 + len(begun) + len(look_behinds)
         return beginning
 
     def _start_afresh(self) -> None:

@@ -7,11 +7,11 @@ from random import Random
 
 ENGLISH = (
     "Thanks for getting back to us so quickly. The committee met on Tuesday and went through the "
-    "draft line by line, which took longer than anyone had planned. Most of the discussion was about "
-    "whether the new schedule leaves enough room for training, and several people felt it does not. "
-    "We would like to keep the current supplier for another year while the warehouse moves, then ask "
-    "for fresh quotes in the spring. If that sounds reasonable, I will write up a short summary for "
-    "the board and circulate it before Friday. "
+    "draft line by line, which took longer than anyone had planned. Most of the discussion was "
+    "about whether the new schedule leaves enough room for training, and several people felt it "
+    "does not. We would like to keep the current supplier for another year while the warehouse "
+    "moves, then ask for fresh quotes in the spring. If that sounds reasonable, I will write up a "
+    "short summary for the board and circulate it before Friday. "
 )
 FRENCH = (
     "Merci d’avoir répondu si vite. Le comité s’est réuni mardi et a relu le projet ligne à ligne, "

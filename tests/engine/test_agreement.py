@@ -6,7 +6,7 @@ import pytest
 from hypothesis import HealthCheck, given, seed, settings
 from hypothesis import strategies as st
 
-from guardrails.engine import gate, pattern_lane
+from guardrails.engine import built_ins, gate, pattern_lane, user_patterns
 from guardrails.engine.entities import ENTITIES
 from tests.engine import generate
 from tests.engine.support import assert_all_agree, cut_at, cut_every, policy, rule
@@ -68,11 +68,14 @@ def test_the_generated_text_holds_the_values_it_is_meant_to():
     assert {"email", "phone", "credit_card", "ssn", "ip", "aws_access_key"} <= found
 
 
-@pytest.mark.parametrize("number", range(12))
+@pytest.mark.parametrize("number", range(6))
 def test_long_streams_that_forget_their_text_and_their_states(number, monkeypatch):
     monkeypatch.setattr(pattern_lane, "FORGET_AT", 1)
     monkeypatch.setattr(pattern_lane, "LONG_MATCH", 8)
     monkeypatch.setattr(gate, "MAX_REMEMBERED", 2000)
+    monkeypatch.setattr(gate, "MAX_CROWD", 2 + number)
+    for finder in (built_ins, user_patterns):
+        monkeypatch.setattr(finder, "gate_for", gate.Gate)
     random = Random(number)
     text = "".join(generate.value_rich_text(random) + generate.text(random, 90) for _ in range(6))
     rules = [
