@@ -1,15 +1,19 @@
 """What every page shares: a login, a current workspace and a least role."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import wraps
 from typing import Any, Concatenate
 
 from django.contrib.auth.models import User
 from django.contrib.auth.views import redirect_to_login
 from django.core.exceptions import PermissionDenied
-from django.http import HttpRequest
+from django.db.models import QuerySet
+from django.http import Http404, HttpRequest
 from django.http.response import HttpResponseBase
+from rest_framework.exceptions import NotFound
+from rest_framework.request import Request
 
+from console.paging import NEWEST_FIRST, Pager
 from guardrails.workspaces.changes import Actor, Forbidden
 from guardrails.workspaces.models import Role
 
@@ -42,3 +46,19 @@ def page(least_role: Role) -> Callable[[Page], Callable[..., HttpResponseBase]]:
         return guarded
 
     return decorate
+
+
+def paginate(
+    request: HttpRequest, rows: QuerySet[Any], ordering: Sequence[str] = NEWEST_FIRST
+) -> dict[str, Any]:
+    """One page of `rows` and the links to its neighbours, for a template."""
+    pager = Pager(ordering)
+    try:
+        shown = pager.paginate_queryset(rows, Request(request))
+    except NotFound:
+        raise Http404 from None
+    return {
+        "rows": shown,
+        "next_url": pager.get_next_link(),
+        "previous_url": pager.get_previous_link(),
+    }

@@ -1,3 +1,5 @@
-from django.urls import URLPattern
+from console.keys.resource import KEYS
+from console.resources.api import api_routes
+from console.resources.pages import page_routes
 
-urlpatterns: list[URLPattern] = []
+urlpatterns = [*page_routes(KEYS), *api_routes(KEYS)]

@@ -4,13 +4,24 @@ import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 from django.conf import settings
 from django.contrib.auth.models import User
 from django.db import models, transaction
+from pydantic import BaseModel, ValidationError
+from pydantic_core import ErrorDetails
 
 from guardrails.workspaces.models import AuditEntry, Role, Workspace
+
+Fields = TypeVar("Fields", bound=BaseModel)
+
+# Where pydantic's own words would mean little beside a field.
+PLAIN_WORDS = {
+    "extra_forbidden": "There is no such field.",
+    "missing": "This field is required.",
+    "string_pattern_mismatch": "This is empty or has a character that is not allowed.",
+}
 
 
 class Invalid(Exception):
@@ -72,3 +83,19 @@ def audit(
         before=before,
         after=after,
     )
+
+
+def validated(schema: type[Fields], data: Mapping[str, Any]) -> Fields:
+    """`data` as `schema` reads it. The errors never quote what was sent."""
+    try:
+        return schema.model_validate(data)
+    except ValidationError as error:
+        raise Invalid(dict(map(_explain, error.errors()))) from None
+
+
+def _explain(problem: ErrorDetails) -> tuple[str, str]:
+    field, *inside = problem["loc"] or ("body",)
+    message = PLAIN_WORDS.get(problem["type"], problem["msg"].removeprefix("Value error, "))
+    if inside and isinstance(inside[0], int):
+        message = f"Item {inside[0] + 1}: {message}"
+    return str(field), message

@@ -14,6 +14,7 @@ class Role(models.IntegerChoices):
 
 class Workspace(models.Model):
     name = models.CharField(max_length=64)
+    retention_days = models.PositiveSmallIntegerField(default=30)
     # Raised by every change, so that a gateway learns from one read whether its cache still holds.
     revision = models.BigIntegerField(default=0, editable=False)
     created_at = models.DateTimeField(auto_now_add=True)
@@ -35,12 +36,28 @@ class Member(models.Model):
         return self.user.get_username()
 
 
+class Invitation(models.Model):
+    """A link that lets one person join. Only a digest of its secret is kept."""
+
+    workspace = models.ForeignKey(Workspace, models.CASCADE, related_name="invitations")
+    name = models.CharField(max_length=64)
+    role = models.SmallIntegerField(choices=Role)
+    digest = models.CharField(max_length=64, unique=True)
+    inviter = models.ForeignKey(Member, models.CASCADE, related_name="invitations")
+    expires_at = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return self.name
+
+
 class AccessToken(models.Model):
     """A user's credential for the management API."""
 
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="access_tokens")
     name = models.CharField(max_length=64)
     digest = models.CharField(max_length=64, unique=True)
+    expires_at = models.DateTimeField(null=True)
+    last_used_at = models.DateTimeField(null=True)
     created_at = models.DateTimeField(auto_now_add=True)
 
     def __str__(self) -> str:

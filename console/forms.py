@@ -1,0 +1,57 @@
+"""Forms only turn typed text into values. What is valid is for the write function to say."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from django import forms
+from django.core.exceptions import ObjectDoesNotExist
+from django.http import Http404, HttpRequest, QueryDict
+
+from guardrails.workspaces.changes import Conflict, Forbidden, Invalid
+
+Result = TypeVar("Result")
+
+
+class WriteForm(forms.Form):
+    def payload(self) -> dict[str, Any]:
+        """What the API would have been sent."""
+        return self.cleaned_data
+
+    def submit(self, write: Callable[[dict[str, Any]], Result]) -> Result | None:
+        """What `write` returns, or None once its objections stand beside their fields."""
+        if not self.is_valid():
+            return None
+        try:
+            return write(self.payload())
+        except Invalid as invalid:
+            for field, message in invalid.errors.items():
+                self.add_error(field if field in self.fields else None, message)
+        except ObjectDoesNotExist:
+            # Someone deleted it between the view's read and the write's.
+            raise Http404 from None
+        except (Conflict, Forbidden) as refusal:
+            self.add_error(None, str(refusal))
+        return None
+
+
+class LinesField(forms.CharField):
+    """A list, typed one item to a line."""
+
+    def __init__(self, example: str, **options: Any) -> None:
+        box = forms.Textarea({"rows": 3, "class": "mono", "placeholder": example})
+        super().__init__(required=False, widget=box, **options)
+
+    def prepare_value(self, value: Any) -> Any:
+        return "\n".join(value) if isinstance(value, list) else value
+
+    def to_python(self, value: Any) -> Any:
+        return (value or "").replace(",", " ").split()
+
+
+def example(text: str, **attributes: str) -> forms.TextInput:
+    return forms.TextInput({"placeholder": text, **attributes})
+
+
+def posted(request: HttpRequest, name: str | None = None) -> QueryDict | None:
+    """The data to bind a form to. On a page with several, the field `form` names the one sent."""
+    return request.POST if request.method == "POST" and request.POST.get("form") == name else None

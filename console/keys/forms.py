@@ -1,0 +1,48 @@
+from typing import Any
+
+from django import forms
+
+from console.forms import LinesField, example
+from console.resources.resource import ResourceForm
+from guardrails.keys.models import Key
+from guardrails.workspaces.changes import Actor
+
+
+class KeyForm(ResourceForm):
+    name = forms.CharField(max_length=64, widget=example("Support bot"))
+    guardrail_id = forms.TypedChoiceField(
+        label="Guardrail", coerce=int, empty_value=None, required=False
+    )
+    enabled = forms.BooleanField(
+        initial=True, required=False, help_text="Switched off, it is refused from its next call."
+    )
+    quota_tokens = forms.IntegerField(label="Quota, in tokens", min_value=1, required=False)
+    requests_per_minute = forms.IntegerField(min_value=1, required=False)
+    expires_at = forms.DateTimeField(
+        label="Expires at (UTC)",
+        required=False,
+        widget=forms.DateTimeInput({"type": "datetime-local"}, "%Y-%m-%dT%H:%M"),
+    )
+    models = LinesField("gpt-5*\nclaude-*", help_text="One name or glob to a line.")
+    allow_ips = LinesField(
+        "203.0.113.0/24", label="Allowed addresses", help_text="One address or range to a line."
+    )
+    demo = forms.BooleanField(
+        label="Demo key, safe to publish",
+        required=False,
+        help_text="It plays only the scripts listed under Models, as sim/NAME, and its rate limit "
+        "is for each visitor. This cannot be changed later.",
+    )
+    allow_origins = LinesField(
+        "https://example.com", label="Allowed origins", help_text="The sites that may use it."
+    )
+
+    def __init__(self, actor: Actor, row: Key | None, data: Any) -> None:
+        super().__init__(actor, row, data)
+        self.fields["demo"].disabled = row is not None
+        guardrails = list(actor.workspace.guardrails.all())
+        default = next((each for each in guardrails if each.is_default and each.enabled), None)
+        self.fields["guardrail_id"].choices = [  # type: ignore[attr-defined]
+            ("", f"Workspace default ({default})" if default else "None: calls are not screened"),
+            *((each.pk, each.name if each.enabled else f"{each} (off)") for each in guardrails),
+        ]

@@ -1,0 +1,1 @@
+"""The list, create, edit and delete machinery that keys, providers and their like share."""

@@ -1,0 +1,68 @@
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from django.db.models import Model, QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404
+from pydantic import BaseModel
+from rest_framework.serializers import BaseSerializer
+
+from console.forms import WriteForm
+from guardrails.workspaces.changes import Actor
+from guardrails.workspaces.models import Role
+
+
+class ResourceForm(WriteForm):
+    """An edit sends only the fields that were changed, so it cannot undo someone else's."""
+
+    def __init__(self, actor: Actor, row: Any, data: Any) -> None:
+        super().__init__(data)
+        self.row = row
+        for name, field in self.fields.items() if row else ():
+            field.show_hidden_initial = True
+            if not getattr(field, "write_only", False):
+                self.initial[name] = getattr(row, name)
+
+    def payload(self) -> dict[str, Any]:
+        names = self.changed_data if self.row else self.fields
+        return {name: self.cleaned_data[name] for name in names}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Resource:
+    """One kind of thing that a workspace keeps a list of."""
+
+    # Names its pages (`keys`, `key`, `key-new`) and templates (`key_list`, `key_edit`).
+    noun: str
+    title: str
+    templates: str
+    page_path: str
+    api_path: str
+    reader: Role
+    writer: Role
+
+    model: type[Model]
+    accepts: type[BaseModel]
+    answers: type[BaseSerializer[Any]]
+    form: type[ResourceForm]
+
+    create: Callable[[Actor, Mapping[str, Any]], Any]
+    update: Callable[[Actor, Any, Mapping[str, Any]], Any]
+    delete: Callable[[Actor, Any], None]
+
+    def rows(self, actor: Actor) -> QuerySet[Any]:
+        return self.model._default_manager.filter(workspace=actor.workspace)
+
+    def find(self, actor: Actor, id: int) -> Any:
+        return get_object_or_404(self.rows(actor), pk=id)
+
+    def list_context(self, actor: Actor) -> dict[str, Any]:
+        return {}
+
+    def row_context(self, request: HttpRequest, row: Any) -> dict[str, Any]:
+        return {}
+
+    def created_page(self, request: HttpRequest, row: Any) -> HttpResponse | None:
+        """A page to show in place of the new row's own."""
+        return None

@@ -1,0 +1,18 @@
+// A page that shows a secret once is the answer to a POST. Reloading it must not make another.
+const shownOnce = document.querySelector("[data-reload-as]");
+if (shownOnce) history.replaceState(null, "", shownOnce.dataset.reloadAs);
+
+// Plays a script's preview at its own pace.
+let playing = 0;
+document.addEventListener("htmx:afterSwap", async ({ target }) => {
+  const preview = target.querySelector(".preview[data-delay]");
+  if (!preview) return;
+  const turn = ++playing;
+  let delay = preview.dataset.firstDelay;
+  for (const chunk of preview.children) {
+    await new Promise((resolve) => setTimeout(resolve, delay));
+    if (turn !== playing) return;
+    chunk.hidden = false;
+    delay = preview.dataset.delay;
+  }
+});

@@ -1,0 +1,78 @@
+"""The feed as CSV, a batch at a time, so that memory does not grow with its length."""
+
+import csv
+import io
+import json
+from collections.abc import AsyncIterator, Iterable, Sequence
+from datetime import datetime
+from typing import Any
+
+from asgiref.sync import sync_to_async
+from django.db.models import QuerySet
+
+from matches.models import Match
+from matches.queries import NEWEST_FIRST
+
+BATCH = 1000
+COLUMNS = (
+    "id",
+    "created_at",
+    "request_id",
+    "guardrail_id",
+    "guardrail_name",
+    "guardrail_version",
+    "rule_type",
+    "rule_label",
+    "stage",
+    "action",
+    "enforced",
+    "detail",
+    "locations",
+    "token_id",
+    "token_name",
+    "model_name",
+    "ip",
+    "repeat",
+    "false_positive",
+)
+FORMULA_STARTS = tuple("=+-@＝＋－＠")
+
+
+async def csv_chunks(matches: QuerySet[Match], *, with_matched: bool) -> AsyncIterator[str]:
+    """It is asynchronous because, under ASGI, Django would collect a plain iterator whole."""
+    columns = (*COLUMNS, "matched") if with_matched else COLUMNS
+    yield csv_lines([columns])
+    last = None
+    while batch := await sync_to_async(_batch_after)(matches, last):
+        yield csv_lines([cell(getattr(match, name)) for name in columns] for match in batch)
+        last = batch[-1]
+
+
+def _batch_after(matches: QuerySet[Match], last: Match | None) -> list[Match]:
+    """A query for each batch, so that a slow download holds no cursor or snapshot open."""
+    if last:
+        older = Match.objects.filter(created_at__lte=last.created_at).exclude(
+            created_at=last.created_at, id__gte=last.id
+        )
+        # Of two upper bounds SQLite seeks by the first, so this one goes before any `end_at`.
+        matches = older & matches
+    return list(matches.order_by(*NEWEST_FIRST)[:BATCH])
+
+
+def cell(value: Any) -> Any:
+    """What a spreadsheet will show as `value`, and never run as a formula."""
+    if isinstance(value, datetime):
+        return value.isoformat()
+    if isinstance(value, bool | list):
+        value = json.dumps(value, ensure_ascii=False)
+    if not isinstance(value, str):
+        return value
+    text = value if value.isascii() else value.encode(errors="backslashreplace").decode()
+    is_formula = text.startswith(("\t", "\r", "\n")) or text.lstrip().startswith(FORMULA_STARTS)
+    return f"'{text}" if is_formula else text
+
+
+def csv_lines(rows: Iterable[Sequence[Any]]) -> str:
+    text = io.StringIO()
+    csv.writer(text, quoting=csv.QUOTE_ALL).writerows(rows)
+    return text.getvalue()
