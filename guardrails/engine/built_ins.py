@@ -95,6 +95,8 @@ class BuiltInFinder:
                 match = probe.match_nearby(folded, position, None, False)
                 if match is None:
                     position += STRIDE
+                elif match.start() >= trigger_end:
+                    position = match.start()
                 elif span := search.validate(match) if search.validate else match.span():
                     start, position = span
                     if view:

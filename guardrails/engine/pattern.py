@@ -34,7 +34,7 @@ class Pattern:
         try:
             self.exact = compile_regex(source, regex.IGNORECASE if ignore_case else 0)
         except regex.error as error:
-            raise PatternError(f"{error.msg} (at position {error.pos})") from None
+            raise PatternError(str(error)) from None
 
     @cached_property
     def twin(self) -> regex.Pattern[str]:

@@ -101,7 +101,7 @@ def masks(ordered: Iterable[Violation], limit: int, length: int) -> list[Replace
 
 def splice(text: str, replacements: Iterable[Replacement], offset: int = 0) -> str:
     """Apply replacements to a piece of text that starts at `offset`."""
-    pieces = []
+    pieces: list[str] = []
     position = 0
     for start, end, replacement in replacements:
         pieces += text[position : start - offset], replacement
@@ -123,7 +123,7 @@ def unions(spans: Iterable[tuple[int, int]]) -> list[tuple[int, int]]:
 
 def _with_separate_masks(text: str, by_start: Iterable[Violation]) -> str | None:
     """The usual case, in a third of the time. None unless all are masks that do not overlap."""
-    pieces = []
+    pieces: list[str] = []
     end = 0
     for each in by_start:
         if each.start < end or each.action != "mask" or not each.enforced or not each.mask:

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Sequence
+from typing import Any
 
 import hyperscan
 
@@ -30,5 +31,5 @@ def compile_triggers(expressions: Sequence[str], first_only: bool = False) -> Tr
     return Triggers(database)
 
 
-def _collect(index: int, start: int, end: int, flags: int, hits: list[tuple[int, int]]) -> None:
+def _collect(index: int, start: int, end: int, flags: int, hits: Any) -> None:
     hits.append((index, end))

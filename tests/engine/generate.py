@@ -83,7 +83,7 @@ VALUES = """
 """
 GLUE = [
     *" " * 8,
-    *"\n,.:-/()\"'=_1aZ，号é\u200b\u00a0",
+    *"\n,.:-/()\"'=_1aZ，号é\udc00\u200b\u00a0",
     *["", ", ", ". ", r"\n", r"\u0022", "%20", "\x1b[0m", " and then some more words "],
     *[" card ", " phone: ", " call me on ", " SSN ", " ip ", " MAC ", " order ", " version "],
     *[

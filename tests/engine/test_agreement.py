@@ -39,6 +39,14 @@ keyword_rules = st.builds(
     mask_with=masks,
 )
 length_rules = st.builds(rule, st.just("max_chars"), actions, max_chars=st.integers(1, 24))
+# Over three letters, matches overlap, chain and stay open all the time.
+crowded_texts = st.text("aabbc", min_size=8, max_size=24)
+crowded_terms = st.lists(st.text("abc", min_size=1, max_size=4), min_size=1, max_size=3)
+crowded_patterns = st.sampled_from(["ab+", "b.*?c", "a.*c", "(?:ba)+", "c(?=ab)", "b..", "a+$"])
+crowded_rules = st.one_of(
+    st.builds(rule, st.just("keyword"), actions, keywords=crowded_terms, mask_with=masks),
+    st.builds(rule, st.just("regex"), actions, pattern=crowded_patterns, mask_with=masks),
+)
 rule_lists = st.lists(pattern_rules | keyword_rules | length_rules, min_size=1, max_size=4)
 
 
@@ -47,6 +55,13 @@ rule_lists = st.lists(pattern_rules | keyword_rules | length_rules, min_size=1, 
 @given(rule_lists, texts, cuts)
 def test_generated_rules(rules, text, cuts):
     assert_all_agree(rules, text, [cut_at(text, cuts), text, [text]])
+
+
+@seed(4)
+@settings(QUICK, max_examples=700)
+@given(st.lists(crowded_rules | length_rules, min_size=2, max_size=4), crowded_texts, cuts)
+def test_generated_rules_whose_matches_overlap(rules, text, cuts):
+    assert_all_agree(rules, text, [cut_at(text, cuts), text])
 
 
 @seed(2)
