@@ -1,0 +1,147 @@
+"""Reading and changing guardrails through `/api/guardrail`."""
+
+from typing import Any
+
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404
+from django.utils.http import content_disposition_header
+from django.utils.text import slugify
+from drf_spectacular.utils import extend_schema
+from rest_framework.parsers import MultiPartParser
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from console.api import WorkspaceView
+from console.guardrails import shapes
+from console.guardrails.meta import catalogue
+from console.guardrails.serializers import (
+    AttachedKeySerializer,
+    GuardrailSerializer,
+)
+from guardrails.policies import writes
+from guardrails.policies.files import MAX_FILE_BYTES, read_policy, write_policy
+from guardrails.policies.models import Guardrail
+from guardrails.policies.schema import GuardrailFields
+from guardrails.workspaces.changes import Actor, Invalid
+from guardrails.workspaces.models import Role
+
+FILE_BODY = {"type": "object", "properties": {"file": {"type": "string", "format": "binary"}}}
+
+
+def find_guardrail(actor: Actor, id: int) -> Guardrail:
+    return get_object_or_404(actor.workspace.guardrails, pk=id)
+
+
+def shown(guardrail: Guardrail, status: int = 200) -> Response:
+    return Response(GuardrailSerializer(guardrail).data, status)
+
+
+def uploaded_policy(files: Any) -> dict[str, Any]:
+    if (file := files.get("file")) is None:
+        raise Invalid({"file": "Send the policy as the multipart field `file`."})
+    return read_policy(file.read(MAX_FILE_BYTES + 1), file.name)
+
+
+def policy_download(guardrail: Guardrail) -> HttpResponse:
+    name = f"{slugify(guardrail.name) or 'guardrail'}.json"
+    headers = {"Content-Disposition": content_disposition_header(True, name)}
+    return HttpResponse(write_policy(guardrail), "application/json", headers=headers)
+
+
+class Guardrails(WorkspaceView):
+    least_role = {"GET": Role.VIEWER, "POST": Role.DEVELOPER}
+
+    @extend_schema(responses=GuardrailSerializer(many=True))
+    def get(self, request: Request) -> Response:
+        """The workspace's guardrails."""
+        return self.listed(
+            self.actor.workspace.guardrails.prefetch_related("rules"), GuardrailSerializer
+        )
+
+    @extend_schema(request=GuardrailFields, responses={201: GuardrailSerializer})
+    def post(self, request: Request) -> Response:
+        """Create a guardrail, from its fields or from a preset."""
+        return shown(writes.create_guardrail(self.actor, request.data), 201)
+
+
+class OneGuardrail(WorkspaceView):
+    least_role = {"GET": Role.VIEWER} | dict.fromkeys(("PUT", "PATCH", "DELETE"), Role.DEVELOPER)
+
+    @extend_schema(responses=GuardrailSerializer)
+    def get(self, request: Request, id: int) -> Response:
+        return shown(find_guardrail(self.actor, id))
+
+    @extend_schema(request=GuardrailFields, responses=GuardrailSerializer)
+    def put(self, request: Request, id: int) -> Response:
+        """Replace the policy. `enabled`, `is_default`, `locked` and logging stay unless named."""
+        guardrail = find_guardrail(self.actor, id)
+        return shown(writes.replace_guardrail(self.actor, guardrail, request.data))
+
+    @extend_schema(request=shapes.GuardrailChanges, responses=GuardrailSerializer)
+    def patch(self, request: Request, id: int) -> Response:
+        """Change only the fields in the body."""
+        guardrail = find_guardrail(self.actor, id)
+        return shown(writes.update_guardrail(self.actor, guardrail, request.data))
+
+    @extend_schema(responses={204: None})
+    def delete(self, request: Request, id: int) -> Response:
+        """Delete a guardrail and its history. While keys use it, the answer is 409."""
+        writes.delete_guardrail(self.actor, find_guardrail(self.actor, id))
+        return Response(status=204)
+
+
+class KeysInUse(WorkspaceView):
+    least_role = {"GET": Role.VIEWER}
+
+    @extend_schema(responses=AttachedKeySerializer(many=True))
+    def get(self, request: Request, id: int) -> Response:
+        """The keys that the guardrail is attached to."""
+        return self.listed(find_guardrail(self.actor, id).keys.all(), AttachedKeySerializer)
+
+
+class Export(WorkspaceView):
+    least_role = {"GET": Role.VIEWER}
+
+    @extend_schema(responses=dict)
+    def get(self, request: Request, id: int) -> HttpResponse:
+        """The policy as a file."""
+        return policy_download(find_guardrail(self.actor, id))
+
+
+class Import(WorkspaceView):
+    least_role = {"POST": Role.DEVELOPER}
+    parser_classes = [MultiPartParser]
+
+    @extend_schema(
+        request={"multipart/form-data": FILE_BODY},
+        responses={200: GuardrailSerializer, 201: GuardrailSerializer},
+    )
+    def post(self, request: Request) -> Response:
+        """Save a policy file: as a new version of the guardrail of its name, or as a new one."""
+        policy = writes.proposed(self.actor, uploaded_policy(request.FILES))
+        if namesake := self.actor.workspace.guardrails.filter(name=policy["name"]).first():
+            return shown(writes.replace_guardrail(self.actor, namesake, policy))
+        return shown(writes.create_guardrail(self.actor, policy), 201)
+
+
+class Meta(WorkspaceView):
+    least_role = {"GET": Role.VIEWER}
+
+    @extend_schema(responses=dict)
+    def get(self, request: Request) -> Response:
+        """The rule types with their schemas, and the actions, entities and presets."""
+        return Response(catalogue())
+
+
+class MyPermissions(WorkspaceView):
+    least_role = {"GET": Role.VIEWER}
+
+    @extend_schema(responses=shapes.Permissions)
+    def get(self, request: Request) -> Response:
+        """What the caller may do in this workspace."""
+        developer, admin = self.actor.role >= Role.DEVELOPER, self.actor.role >= Role.ADMIN
+        return Response(
+            {"role": self.actor.role.label}
+            | dict.fromkeys(("can_edit", "can_test", "can_read_raw_content"), developer)
+            | dict.fromkeys(("can_edit_locked", "can_mark_false_positive"), admin)
+        )

@@ -1,0 +1,22 @@
+import { byId, page } from "./dom.js";
+import { draft } from "./draft.js";
+import "./history.js";
+import "./json_view.js";
+import "./saving.js";
+import "./settings.js";
+import { showTab } from "./tabs.js";
+
+// The Eval tab reads the unsaved rules from here.
+function publishRules() {
+  byId("draft-rules").value = JSON.stringify(draft.fields.rules);
+  byId("draft-rules").dispatchEvent(new Event("change", { bubbles: true }));
+}
+draft.addEventListener("edited", publishRules);
+publishRules();
+
+if (page.may_test) await import("./trial.js");
+
+// An import is answered with this page, which must not be posted again by a reload.
+history.replaceState(null, "", page.url + location.search);
+htmx.process(document.body);
+showTab(new URLSearchParams(location.search).get("tab"));
