@@ -8,7 +8,7 @@ from stdnum import bitcoin, numdb
 from stdnum.iso7064 import mod_97_10
 
 from guardrails.engine.detector import Detector, Entity
-from guardrails.engine.entities.edges import END, START, TRIGGER_START
+from guardrails.engine.entities.edges import END, START, WORD_EDGE
 
 _CHARACTER = re.compile("[A-Za-z0-9]")
 
@@ -42,9 +42,9 @@ IBAN = Entity(
     leaves="Wrong check digits, national account numbers, BICs",
     detectors=(
         Detector(
-            pattern=rf"(?:{START}|(?<=IBAN))[A-Za-z]{{2}} ?[0-9]{{2}}"
+            pattern=rf"(?:{START}|(?<=IBAN))(?:[A-Za-z]{{2}}|[A-Z]{{2}} )[0-9]{{2}}"
             r"(?:[ \t.-]{0,2}[A-Za-z0-9]){11,31}+",
-            trigger=rf"(?:{TRIGGER_START}|IBAN)(?:[A-Z][A-Za-z] ?|[a-z]{{2}})\d\d"
+            trigger=rf"(?:{WORD_EDGE}|IBAN)(?:[A-Za-z]{{2}}|[A-Z]{{2}} )\d\d"
             r"(?:[ \t.-]{0,2}[A-Za-z0-9]){6}",
             reach=24,
             validate=_iban,
@@ -54,7 +54,7 @@ IBAN = Entity(
 
 _BASE58 = "[1-9A-HJ-NP-Za-km-z]"
 _BECH32 = "qpzry9x8gf2tvdw0s3jn54khce6mua7l"
-# What the checksum comes to under BIP 173 and, for taproot, BIP 350. python-stdnum lacks the second.
+# What the checksum comes to under BIP 173 and under BIP 350, which python-stdnum lacks.
 _BECH32_RESIDUES = (1, 0x2BC830A3)
 _BECH32_PREFIX = (3, 3, 0, 2, 3)  # `bc`, as the checksum reads it
 
@@ -77,7 +77,7 @@ BITCOIN_ADDRESS = Entity(
         Detector(
             pattern=rf"{START}(?:[13]{_BASE58}{{25,34}}|bc1[{_BECH32}]{{11,71}}"
             rf"|BC1[{_BECH32.upper()}]{{11,71}}){END}",
-            trigger=rf"{TRIGGER_START}[13]{_BASE58}{{25}}|bc1[a-z0-9]{{11}}|BC1[A-Z0-9]{{11}}",
+            trigger=rf"{WORD_EDGE}[13]{_BASE58}{{25}}|bc1[a-z0-9]{{11}}|BC1[A-Z0-9]{{11}}",
             reach=26,
             validate=_bitcoin,
         ),

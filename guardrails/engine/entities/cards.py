@@ -42,46 +42,52 @@ _USUAL_GROUPS = frozenset(
 _CUE = Cue("""
     card | cards | cardnum* | cardno | creditcard* | debitcard* | cc | ccn | ccnum* | pan | visa
     | mastercard | amex | american express | maestro | unionpay | jcb | diners | carte | cb | karte*
-    | kreditkarte* | tarjeta | carta | cartão | cartao | kaart* | karta | karty | kart | kartı* | thẻ
-    | карт | 卡 | カード | 카드 | بطاق | کارت | कार्ड | כרטיס | บัตร
+    | kreditkarte* | tarjeta | carta | cartão | cartao | kaart* | karta | karty | kart | kartı*
+    | thẻ | карт | 卡 | カード | 카드 | بطاق | کارت | कार्ड | כרטיס | บัตร
 """)
 _GROUP = re.compile(r"\d+")
 _SEPARATOR = r"(?: - |[ \t]{1,2}|[.\n-])"
 
 
 def _card(match: Match[str]) -> tuple[int, int] | None:
+    candidate = match[0]
     if match["plain"]:
-        digits = digits_of(match[0])
-        return match.span() if _is_card(match, digits, usual=True) else None
-    groups = list(_GROUP.finditer(match[0]))
-    covered = _card_groups(match, groups, first=0)
+        return match.span() if _is_card(match, digits_of(candidate), is_usual=True) else None
+    groups = list(_GROUP.finditer(candidate))
+    covered = 0
+    for is_usual, count, digits in _spellings(groups):
+        if _is_card(match, digits, is_usual):
+            covered = count
+            break
     # The first groups may pass by chance, with the real card starting among them. Hide both.
     first = 1
     while first < covered < len(groups):
-        covered = max(covered, _card_groups(match, groups, first))
+        for is_usual, count, digits in _spellings(groups[first:]):
+            if is_usual and len(digits) >= 15 and _ISSUED.fullmatch(digits) and passes_luhn(digits):
+                covered = max(covered, first + count)
         first += 1
     return (match.start(), match.start() + groups[covered - 1].end()) if covered else None
 
 
-def _card_groups(match: Match[str], groups: list[re.Match[str]], first: int) -> int:
-    """The index after the last group of the card that starts at group `first`, or 0."""
+def _spellings(groups: list[re.Match[str]]) -> list[tuple[bool, int, bytes]]:
+    """Each way to read a card from the first groups, likeliest first.
+
+    A way is whether its grouping is a usual one, how many groups it takes, and its digits.
+    """
     spellings = []
-    for after in range(min(len(groups), first + 6), first, -1):
-        written = match[0][groups[first].start() : groups[after - 1].end()]
-        sizes = tuple(len(group[0]) for group in groups[first:after])
-        usual = len(sizes) == 1 or (sizes in _USUAL_GROUPS and "\n" not in written)
-        if 12 <= sum(sizes) <= 19 and (usual or after == len(groups)):
-            spellings.append((usual, after, digits_of(written)))
-    for usual, after, digits in sorted(spellings, reverse=True):
-        if _is_card(match, digits, usual):
-            return after
-    return 0
+    for count in range(1, min(len(groups), 6) + 1):
+        written = groups[0].string[groups[0].start() : groups[count - 1].end()]
+        sizes = tuple(len(group[0]) for group in groups[:count])
+        is_usual = count == 1 or (sizes in _USUAL_GROUPS and "\n" not in written)
+        if 12 <= sum(sizes) <= 19 and (is_usual or count == len(groups) or sizes == (4, 4, 4, 4)):
+            spellings.append((is_usual, count, digits_of(written)))
+    return sorted(spellings, reverse=True)
 
 
-def _is_card(match: Match[str], digits: bytes, usual: bool) -> bool:
+def _is_card(match: Match[str], digits: bytes, is_usual: bool) -> bool:
     if not passes_luhn(digits):
         return False
-    if usual and _ISSUED.fullmatch(digits) and not _is_barcode(digits):
+    if is_usual and _ISSUED.fullmatch(digits) and not _is_barcode(digits):
         return not REFERENCES.names(match) or _CUE.introduces(match)
     return digits.strip(b"0") != b"" and _CUE.introduces(match)
 

@@ -5,25 +5,28 @@ import re
 from regex import Match
 
 from guardrails.engine.detector import Detector, Entity
+from guardrails.engine.entities.edges import text_before
 
 _PLACEHOLDER = re.compile(
     r"""
-    [$%][A-Za-z_]+%?$(?<![a-z]{2}) | \$[a-z_]+$ | \$[{(] | %[s(] | \#?\{ | <.*>$ | \[[A-Z_0-9]+\]
+    [$%][A-Za-z_]+%?$(?<![a-z]{2}) | \$[a-z_]+$ | \$[{(] | %[s(] | \#?\{ | <.*>$ | \[[A-Za-z_0-9]+\]
     | \.\.\. | .*(?:\.\.\.|…)$ | [*xX•.-]+$ | .*[xX*]{8}
     | (?i: <?(?:your|insert|replace|enter)(?:[-_ ]|api|pass|token|secret|key) | .*[-_]here$
       | (?:my|the|new|old|db|test|dummy|fake|example|sample|some)?[-_]?
-        (?:pass(?:word|wd)?|pwd|secret|token|(?:api|secret)?[-_]?key)$
+        (?:pass(?:word|wd)?|pwd|secret|token|(?:api|secret)?[-_]?key)[)\]]*$
       | (?:change[-_]?me|redacted|placeholder|required|optional|string|true|false|none|null
-          |undefined|hidden|example)$ )
+          |undefined|hidden|example|bytes|secretstr|number|boolean|text)$ )
     """,
     re.VERBOSE,
 )
-# Names, paths, calls and subscripts: code that fetches a secret is not one.
+# Calls, subscripts, attributes and types: code that fetches a secret is not one.
 _CODE = re.compile(
-    r"[A-Za-z_][\w.:>-]*[(\[<]|[A-Za-z_]\w*(?:\??\.[A-Za-z_]\w*)+[)!]*$|[&*@]?\w+\)+$"
+    r"[(!&*@]*[A-Za-z_$][\w$]*(?:[(\[<]|(?:\??\.|::|->)[A-Za-z_]{2}\w*(?:$|[^\w!@#]))"
+    r"|\(?\w+[)}\]:,]+(?:$|[A-Za-z_]+\b)"
 )
 _LOCATION = re.compile(r"https?://|(?:~|\.{0,2})/[a-z._-]+/|[A-Z]+(?:_[A-Z0-9]+)+$")
-_WORDS = re.compile(r"[A-Za-z]+\d{0,3}(?:[_.:/ -]+(?:[A-Za-z]+\d{0,3}|\d{1,4}))*$")
+_WORDS = re.compile(r"_*[A-Za-z]+\d{0,3}(?:[_.:/ -]+(?:[A-Za-z]+\d{0,3}|\d{1,4}))*_*$")
+_IDENTIFIER = re.compile(r"[A-Za-z_.-]+$")
 _NOT_SECRET = ("public", "publishable", "page", "next", "continuation", "idempotency", "cache")
 # Anything this long is taken unread, so that a refusal never costs more than this.
 _SURELY_SECRET = 256
@@ -31,9 +34,8 @@ _SURELY_SECRET = 256
 
 def _secret(match: Match[str]) -> tuple[int, int] | None:
     value = match["secret"]
-    return (
-        None if len(value) < _SURELY_SECRET and _PLACEHOLDER.match(value) else match.span("secret")
-    )
+    is_placeholder = len(value) < _SURELY_SECRET and _PLACEHOLDER.match(value)
+    return None if is_placeholder else match.span("secret")
 
 
 def _url_password(match: Match[str]) -> tuple[int, int] | None:
@@ -51,35 +53,51 @@ def _assigned(match: Match[str]) -> tuple[int, int] | None:
     value = match["secret"]
     if len(value) >= _SURELY_SECRET:
         return match.span("secret")
-    start = match.start()
-    qualifier = match.string[max(0, start - 16) : start].lower().rstrip("_-")
+    qualifier = text_before(match, 16).lower().rstrip("_-")
     if qualifier.endswith(_NOT_SECRET) or _LOCATION.match(value):
         return None
     if not match["quote"] and _CODE.match(value):
         return None
-    return _secret(match) if _fits_name(match, value) else None
+    fits = _is_password(match, value) if match["password"] else _is_token(match, value)
+    return _secret(match) if fits else None
 
 
-def _fits_name(match: Match[str], value: str) -> bool:
-    """A password may be any word, but `token` and `key` name many things besides secrets."""
-    is_environment = match["name"].isupper() and match["operator"] == "="
-    is_setting = is_environment or match.string.endswith(";", 0, match.start())
-    if match["password"]:
-        if " " in value:
-            return is_setting or not _WORDS.match(value.rstrip(".!?:"))
-        is_name = value.replace("_", "").replace("-", "").rstrip(".").isalpha()
-        is_json_number = not match["quote"] and '"' in match["operator"]
-        return not is_json_number and (is_setting or bool(match["quote"]) or not is_name)
-    if " " in value or value.isdigit():
+def _is_environment(match: Match[str]) -> bool:
+    return match["name"].isupper() and match["operator"].rstrip() in ("=", ":")
+
+
+def _is_password(match: Match[str], value: str) -> bool:
+    """A password may be any word, so a bare word counts where no variable could stand."""
+    if " " in value:
+        return _is_environment(match) or not _WORDS.match(value.rstrip(".!?:"))
+    if match["quote"]:
+        return True
+    if '"' in match["operator"]:  # A JSON number or literal, which a bare mask would break.
         return False
-    if match["name"].lower() == "_key":
+    in_connection_string = (
+        text_before(match, 1) in (";", "-", "&", "?") and match["operator"] == "="
+    )
+    in_yaml = match["operator"] == ": " and match["line_end"] is not None and value.islower()
+    return _is_environment(match) or in_connection_string or in_yaml or not _IDENTIFIER.match(value)
+
+
+def _is_token(match: Match[str], value: str) -> bool:
+    """`token` and `key` name many things besides secrets, so the value must look like one."""
+    name = match["name"].lower()
+    if " " in value or value.isdigit() or len(value) < 8:
+        return False
+    if name == "_key":
         return len(value) >= 16 and match["name"].isupper() and not _WORDS.match(value)
-    return len(value) >= 8 and (is_environment or (len(value) >= 12 and not _WORDS.match(value)))
+    if _is_environment(match):
+        return True
+    if name != "token" and match["quote"] and any(map(str.isdigit, value)):
+        return True
+    return len(value) >= 12 and not _WORDS.match(value)
 
 
 _NAME = (
     r"(?P<name>(?i:(?P<password>pass(?:word|wd|phrase)|(?<![a-z])pwd|_pass)"
-    r"|secret(?:[_-]?key(?:_base)?)?|token|credentials?"
+    r"|secret(?:[_-]?key(?:_base)?)?|token|credentials"
     r"|(?:api|access|auth|private|signing|encryption|master|license)[_-]?key|_key))"
 )
 _OPERATOR = r"(?P<operator>(?:\\?[\"'])?\]?[ \t]{0,8}(?::=|=>|[:=])[ \t]{0,8})"
@@ -90,6 +108,7 @@ _VALUE = (
     rf"|(?P<quote>\\\"){_FIRST}(?P<secret>[^\"\\\n]{{4,}}+)"
     rf"|(?P<quote>'){_FIRST}(?P<secret>[^'\"\\\n]{{4,}}+)"
     rf"|{_FIRST}(?P<secret>(?:[!#-%(-+\--:<-\[\]-_a-~]|[&,;](?![\w-]{{1,24}}[= ]|\W|\Z)){{4,}}+))"
+    r"(?=(?P<line_end>[\r\n]|\\n|\Z)?)"
 )
 _LABELLED = r"\\?[\"']?[ \t]{0,8}(?:[:=]|is)?[ \t]{0,8}\\?[\"'`]?"
 
@@ -169,7 +188,7 @@ CREDENTIALS = (
         detectors=(
             Detector(
                 pattern=_NAME + _OPERATOR + _VALUE,
-                trigger=r"(?i)(?:pass(?:word|wd|phrase)?|pwd|secret|token|credentials?|key(?:_base)?)"
+                trigger=r"(?i)(?:pass(?:word|wd|phrase)?|pwd|secret|token|credentials|key(?:_base)?)"
                 r"\\?[\"']?\]?[ \t]{0,8}[:=]",
                 reach=28,
                 validate=_assigned,

@@ -3,21 +3,22 @@
 import re
 import unicodedata
 
-from ahocorasick_rs import AhoCorasick, MatchKind
+from ahocorasick_rs import BytesAhoCorasick, MatchKind
 from regex import Match
 
 from guardrails.engine.detector import CONTEXT
+from guardrails.engine.entities.edges import text_before
 
 _ESCAPE = re.compile(r"\\[nrt]|\\u00[0-7][0-9a-f]|%[0-7][0-9a-f]")
 _ESCAPES = ("\\n", "\\r", "\\t")
-_SEPARATORS = str.maketrans("_-İ’", "  I'")
 _NUMBER_WORDS = (
     r"numbers?|num|nos?|nr|n[°º]|num[eé]ro|número|nummer|id|code|番号|[号號][码碼]?|번호"
 )
-_NAMING_GAP = re.compile(rf"(?:[ \t\n:#=.\"'`*\\(\[は是为為：]|{_NUMBER_WORDS}|is|was){{0,12}}")
+_PUNCTUATION = r"[ \t\n:#=.\"'`*\\(\[は是为為]"
+_NAMING_GAP = re.compile(rf"(?:{_PUNCTUATION}|{_NUMBER_WORDS}|is|was){{0,16}}")
 _ANOTHER_NUMBER = re.compile(r"\d(?:[ .()]{0,2}\d){5}")
 _LIST_GOES_ON = re.compile(
-    r"\d[\"']? ?(?:[,;/、&]|,? ?(?:or|and|ou|et|oder|und|o|y|e|或|和|と))\s*[\"']?$"
+    r"\d[\"']? ?(?:[,;/、&\s]|,? ?(?:or|and|ou|et|oder|und|o|y|e|或|和|と))\s*[\"']?$"
 )
 
 
@@ -30,22 +31,25 @@ class Cue:
 
     def __init__(self, words: str) -> None:
         entries = [entry.strip() for entry in words.split("|")]
-        self._words = [entry.removesuffix("*") for entry in entries]
         self._is_stem = [entry.endswith("*") for entry in entries]
-        self._finder = AhoCorasick(self._words, matchkind=MatchKind.LeftmostLongest)
+        self._finder = BytesAhoCorasick(
+            [entry.removesuffix("*").encode() for entry in entries], MatchKind.LeftmostLongest
+        )
 
     def gap(self, match: Match[str]) -> str | None:
         """The text from the nearest cue word to the candidate, in lower case, or None."""
-        start = match.start()
-        return self.gap_in(match.string[max(0, start - CONTEXT) : start])
+        return self.gap_in(text_before(match, CONTEXT))
 
     def gap_in(self, before: str) -> str | None:
-        if before.isascii():
-            before = before.replace("_", " ").replace("-", " ")
-        else:
-            before = unicodedata.normalize("NFC", before).translate(_SEPARATORS)
+        if not before.isascii():
+            # The dotted I is the one letter that grows in lower case, which would shift offsets.
+            before = unicodedata.normalize("NFC", before).replace("İ", "I")
+        before = before.replace("_", " ").replace("-", " ")
         lowered = before.lower()
-        for index, start, end in reversed(self._finder.find_matches_as_indexes(lowered)):
+        encoded = lowered.encode(errors="replace")
+        for index, start, end in reversed(self._finder.find_matches_as_indexes(encoded)):
+            if len(encoded) > len(lowered):
+                start, end = len(encoded[:start].decode()), len(encoded[:end].decode())
             if not _begins_word(before, start):
                 continue
             if self._is_stem[index]:
@@ -87,9 +91,8 @@ def _is_latin(character: str) -> bool:
 def _begins_word(text: str, start: int) -> bool:
     if start == 0 or not (_is_latin(text[start - 1]) and _is_latin(text[start])):
         return True
-    return text.endswith(_ESCAPES, 0, start) or (
-        text[start - 1].islower() and text[start].isupper()
-    )
+    is_camel_case = text[start - 1].islower() and text[start].isupper()
+    return is_camel_case or text.endswith(_ESCAPES, 0, start)
 
 
 def _ends_word(text: str, end: int) -> bool:
@@ -106,5 +109,6 @@ REFERENCES = Cue("""
     | patent | amount | total | balance | price | size | count | duration | bytes | confirmation
     | commande | facture | montant | bestell* | auftrag* | rechnung* | artikel* | sendung* | betrag
     | pedido | factura | fatura | importe | ordine | fattura | importo | factuur* | zamówieni*
-    | заказ | 订单 | 訂單 | 单号 | 單號 | 发票 | 金额 | 注文 | 伝票 | 型番 | 金額 | 주문 | 송장 | الطلب | فاتورة
+    | заказ | 订单 | 訂單 | 单号 | 單號 | 发票 | 金额 | 注文 | 伝票 | 型番 | 金額 | 주문 | 송장
+    | الطلب | فاتورة
 """)

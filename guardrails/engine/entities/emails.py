@@ -25,48 +25,14 @@ _DOMAIN = (
     rf"(?P<ending>xn--[a-z0-9-]{{2,59}}|[{_LETTERS}]{{2,24}})"
 )
 
+# File names, systemd units and Python's matrix product also have an @ with dots after it.
 _NOT_TOP_LEVEL = frozenset(
-    [
-        "png",
-        "jpg",
-        "jpeg",
-        "gif",
-        "svg",
-        "webp",
-        "avif",
-        "ico",
-        "pdf",
-        "js",
-        "mjs",
-        "cjs",
-        "ts",
-        "tsx",
-        "jsx",
-        "css",
-        "json",
-        "yaml",
-        "yml",
-        "html",
-        "txt",
-        "log",
-        "gz",
-        "tgz",
-        "tar",
-        "jar",
-        "exe",
-        "dll",
-        "service",
-        "socket",
-        "timer",
-        "target",
-        "mount",
-        "slice",
-        "dot",
-        "transpose",
-        "reshape",
-        "view",
-        "sum",
-    ]
+    {
+        *("png", "jpg", "jpeg", "gif", "svg", "webp", "avif", "ico", "pdf", "txt", "log", "html"),
+        *("js", "mjs", "cjs", "ts", "tsx", "jsx", "css", "json", "yaml", "yml"),
+        *("gz", "tgz", "tar", "jar", "exe", "dll", "service", "socket", "timer", "mount", "slice"),
+        *("transpose", "reshape", "view", "sum"),
+    }
 )
 _VERSION = re.compile(r"v?\d+\.\d+\b")
 _STRING_PREFIXES = ("b'", "f'", "r'", "u'", "E'")
@@ -89,7 +55,7 @@ EMAIL = Entity(
     title="Email address",
     group="personal",
     matches="Addresses with accents, apostrophes, `+` tags, punycode or `%40`",
-    leaves="`pkg@1.2.3`, `logo@2x.png`, `git@` remotes, hosts with no dot, `jane at example dot com`",
+    leaves="`pkg@1.2.3`, `logo@2x.png`, `git@` remotes, hosts with no dot, `jo at example dot com`",
     detectors=(
         Detector(
             pattern=rf"{_START}{_MAILBOX}(?:@|%40|\\u0040)(?P<domain>{_DOMAIN}){END}",

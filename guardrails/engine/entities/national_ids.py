@@ -12,7 +12,7 @@ from regex import Match
 
 from guardrails.engine.detector import Detector, Entity
 from guardrails.engine.entities.cues import REFERENCES, Cue
-from guardrails.engine.entities.edges import NUMBER_END, NUMBER_START, TRIGGER_START
+from guardrails.engine.entities.edges import NUMBER_END, NUMBER_START, WORD_EDGE, text_before
 
 _SEPARATORS = re.compile("[ ./-]")
 _NEVER = "(?!)"
@@ -37,8 +37,12 @@ def _identifier(
     own_spelling: str = _NEVER,
     cues: str,
     is_valid: Callable[[str], bool],
+    trigger: str = "",
 ) -> Entity:
-    """`shape` covers every spelling, and serves as the trigger too. `example` shows the best one."""
+    """`shape` covers every spelling, and is the trigger too unless one is given.
+
+    A shape that starts with letters needs one: Hyperscan skips prose fast only towards a digit.
+    """
     cue = Cue(cues)
     is_own_spelling = re.compile(own_spelling).fullmatch
 
@@ -62,7 +66,7 @@ def _identifier(
         detectors=(
             Detector(
                 pattern=rf"{NUMBER_START}(?:{shape}){NUMBER_END}(?=(?P<more> [0-9])?)",
-                trigger=rf"{TRIGGER_START}(?:{shape})(?:[^A-Za-z0-9]|$)",
+                trigger=trigger or rf"{WORD_EDGE}(?:{shape})(?:[^A-Za-z0-9]|$)",
                 reach=24,
                 validate=validate,
             ),
@@ -71,8 +75,7 @@ def _identifier(
 
 
 def _is_part_of_more(match: Match[str]) -> bool:
-    start = match.start()
-    follows_number = match.string[max(0, start - 2) : start].removesuffix(" ").isdigit()
+    follows_number = text_before(match, 2).removesuffix(" ").isdigit()
     is_in_row = match[0].replace(" ", "").isdigit() and " " in match[0]
     return (is_in_row and (follows_number or bool(match["more"]))) or REFERENCES.names(match)
 
@@ -100,6 +103,7 @@ NATIONAL_IDS = (
         "UK National Insurance number",
         example="AB 12 34 56 C",
         shape=r"[A-Za-z]{2} ?\d\d[ -]?\d\d[ -]?\d\d ?[A-Da-d]",
+        trigger=r"\d\d[ -]?\d\d[ -]?\d\d ?[A-Da-d](?:[^A-Za-z0-9]|$)",
         own_spelling=r"(?!BG|GB|KN|NK|NT|TN|ZZ)[A-CEGHJ-PR-TW-Z][A-CEGHJ-NPR-TW-Z][\d -]+[A-D]",
         cues="nino | national insurance | ni number | ni no | ni",
         is_valid=_has_no_check_digit,
@@ -127,6 +131,7 @@ NATIONAL_IDS = (
         "Italian fiscal code",
         example="RCCMNL83S18D969H",
         shape=r"[A-Za-z]{3} ?[A-Za-z]{3} ?\d[\dL-V][A-Ta-t]\d[\dL-V] ?[A-Za-z][\dL-V]{3}[A-Za-z]",
+        trigger=r"\d[\dL-V][A-Ta-t]\d[\dL-V] ?[A-Za-z][\dL-V]{3}[A-Za-z]",
         own_spelling=r"\S+",
         cues="codice fiscale | cf | c.f | fiscal code | tax code",
         is_valid=_stdnum("it.codicefiscale"),
@@ -196,6 +201,7 @@ NATIONAL_IDS = (
         "Indian tax number (PAN)",
         example="ACUPA7085R",
         shape=r"[A-Za-z]{5}\d{4}[A-Za-z]",
+        trigger=r"[A-Za-z]\d{4}[A-Za-z](?:[^A-Za-z0-9]|$)",
         own_spelling=r"[A-Z]{3}[ABCFGHJLPT][A-Z\d]+",
         cues="pan | permanent account",
         is_valid=_has_no_check_digit,

@@ -5,9 +5,9 @@ from ipaddress import ip_address, ip_network
 
 from regex import Match
 
-from guardrails.engine.detector import CONTEXT, Detector, Entity
+from guardrails.engine.detector import Detector, Entity
 from guardrails.engine.entities.cues import Cue
-from guardrails.engine.entities.edges import END, NO_DIGIT_AFTER, START
+from guardrails.engine.entities.edges import END, NO_DIGIT_AFTER, START, WORD_EDGE, text_before
 
 _HEX = "[0-9A-Fa-f]"
 _OCTET = r"(?:25[0-5]|2[0-4][0-9]|[01]?[0-9]{1,2})"
@@ -20,40 +20,41 @@ _IPV6 = (
 
 _NUMBERING = Cue("""
     version | versions | ver | v | build | release | rev | revision | firmware | fw | patch | kernel
-    | driver | sdk | assemblyversion | fileversion | oid | section | sec | clause | chapter | § | item
-    | paragraph | article | table | figure | requirement | ec | versión | versione | versão | versie
+    | driver | sdk | assemblyversion | fileversion | oid | section | sec | clause | chapter | §
+    | paragraph | article | figure | requirement | ec | versión | versione | versão | versie
     | wersja | abschnitt | kapitel | верси | 版本 | バージョン | 버전
 """)
+_ABOUT_VERSIONS = Cue("""
+    version | versions | upgrad* | downgrad* | bump* | release* | firmware | fixed in | changelog
+    | oid | oids | spec | specification | section | sections | clause | 版本 | バージョン
+""")
 _PACKAGE = re.compile(r"(?:[a-z][=~><]=|[A-Z][A-Za-z]+/|[a-z]-)$")
-_ADDRESS_WORDS = Cue("ip | ipv4 | addr* | host* | server | node | client | src | dst | tcp | udp")
+_ADDRESS_WORDS = Cue("""
+    ip | ips | ipv4 | ipv6 | inet6 | addr* | host* | server | node | client | src | dst | tcp | udp
+    | dns | resolver | gateway | nameserver
+""")
 _ROUTED_IPV6 = re.compile(rf"(?:[23]{_HEX}{{3}}:|f[c-f]{_HEX}{{2}}:|64:ff9b:|::ffff:|::1$)", re.I)
-_SUBSCRIPT = re.compile(r"[\w)\]]\[$|, ?$")
+_SUBSCRIPT = re.compile(r"[\w)\]]\[$")
 
-_RESERVED = [
-    ip_network(network)
-    for network in [
-        "0.0.0.0/32",
-        "127.0.0.0/8",
-        "192.0.2.0/24",
-        "198.51.100.0/24",
-        "203.0.113.0/24",
-        "255.0.0.0/8",
-        "::1/128",
-        "2001:db8::/32",
-        "3fff::/20",
-    ]
-]
+_RESERVED = (
+    *map(ip_network, ("0.0.0.0/32", "127.0.0.0/8", "::1/128", "255.0.0.0/8")),
+    *map(ip_network, ("192.0.2.0/24", "198.51.100.0/24", "203.0.113.0/24")),
+    *map(ip_network, ("2001:db8::/32", "3fff::/20")),
+)
 
 
 def _ipv4(match: Match[str]) -> tuple[int, int] | None:
-    # Versions and section numbers are small. Three digits in both of the first two parts are not.
-    if match[0].find(".", 4) == 7 and match[0][3] == ".":
+    address = match[0]
+    # Versions and section numbers start small, except for browsers', which end in zeros.
+    first_dot = address.find(".")
+    ends_in_zeros = address.endswith(".0.0")
+    if first_dot == 3 and not ends_in_zeros:
         return match.span()
     if _NUMBERING.names(match):
         return None
-    start = match.start()
-    is_small = int(match[0].partition(".")[0]) < 10 or match[0].endswith(".0.0")
-    if is_small and _PACKAGE.search(match.string[max(0, start - CONTEXT) : start]):
+    in_package = (first_dot == 1 or ends_in_zeros) and _PACKAGE.search(text_before(match, 16))
+    about_versions = not address.startswith("10.") and _ABOUT_VERSIONS.gap(match) is not None
+    if in_package or (about_versions and max(map(int, address.split(".")[:3])) < 32):
         return match.span() if _ADDRESS_WORDS.introduces(match) else None
     return match.span()
 
@@ -64,9 +65,8 @@ def _ipv6(match: Match[str]) -> tuple[int, int] | None:
     if len(groups) >= 4:
         is_fingerprint = len(groups) == 8 and all(len(group) == 2 for group in groups)
         return None if is_fingerprint else match.span()
-    start = match.start()
-    before = match.string[max(0, start - 2) : start]
-    is_slice = match[0].replace(":", "").isdigit() and len(groups) < 3 and _SUBSCRIPT.search(before)
+    is_numeric = len(groups) < 3 and all(map(str.isdigit, groups))
+    is_slice = is_numeric and _SUBSCRIPT.search(text_before(match, 2))
     if _ROUTED_IPV6.match(match[0]) and not is_slice:
         return match.span()
     return match.span() if groups and _ADDRESS_WORDS.names(match) else None
@@ -84,7 +84,7 @@ IP = Entity(
     name="ip",
     title="IP address",
     group="network",
-    matches="IPv4, and IPv6 in full, compressed or with an IPv4 tail. A port or prefix length stays",
+    matches="IPv4, and IPv6 in full, compressed or with an IPv4 tail. A port or `/24` stays",
     leaves="Labelled versions and section numbers, OIDs, `Chrome/120.0.0.0`, `::` in code, slices",
     detectors=(
         Detector(
@@ -128,7 +128,8 @@ MAC_ADDRESS = Entity(
             pattern=rf"{START}(?<![^A-Za-z0-9]{_PAIR}[:-])(?:{_PAIR}(?::{_PAIR}){{5}}"
             rf"|{_PAIR}(?:-{_PAIR}){{5}}|{_HEX}{{4}}(?:\.{_HEX}{{4}}){{2}}|{_HEX}{{12}})"
             rf"{END}(?![:.-]{_PAIR}(?:{_PAIR})?{END})",
-            trigger=rf"(?:[:-]{_PAIR}){{5}}|(?:\.{_HEX}{{4}}){{2}}|(?:^|[^0-9A-Fa-f]){_HEX}{{12}}(?:[^0-9A-Za-z]|$)",
+            trigger=rf"(?:[:-]{_PAIR}){{5}}|(?:\.{_HEX}{{4}}){{2}}"
+            rf"|{WORD_EDGE}{_HEX}{{12}}(?:[^0-9A-Za-z]|$)",
             reach=17,
             validate=_mac,
         ),

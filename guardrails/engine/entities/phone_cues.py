@@ -14,20 +14,22 @@ _NOUNS = Cue("""
     phone | phones | phonenum* | phoneno | telephone* | cellphone | tel | ph | mob | mobile | cell
     | fax | landline | hotline | helpline | whatsapp | viber | msisdn | caller id | callback number
     | contact number | contact no | my number | your number | his number | her number | our number
-    | their number | new number | téléphone* | tél | portable | mon numéro | telefon* | handy* | mobil
-    | mobilnummer | rufnummer | festnetz* | faxnummer | telefax | meine nummer | teléfono* | móvil
-    | movil | celular | tfno | tlf | mi número | cellulare | mio numero | telemóvel | fone | meu número
-    | telefoon* | mobiel* | gsm | mijn nummer | puhelin* | telepon | no hp | nomor hp | điện thoại | sđt
-    | ☎ | 📞 | 📱 | телефон | тел. | тел: | моб. | мой номер | τηλ | 电话 | 電話 | 手机 | 手機 | 座机
-    | 传真 | 联系方式 | 携帯 | 連絡先 | 전화 | 휴대폰 | 핸드폰 | 연락처 | هاتف | جوال | موبايل | رقمي | تلفن
-    | واتساب | טלפון | נייד | फ़ोन | फोन | मोबाइल | โทร
+    | their number | new number | direct line | téléphone* | tél | portable | mon numéro | telefon*
+    | handy* | mobil | mobilnummer | rufnummer | festnetz* | faxnummer | telefax | meine nummer
+    | teléfono* | móvil | movil | celular | tfno | tlf | mi número | cellulare | mio numero
+    | telemóvel | fone | meu número | telefoon* | mobiel* | gsm | mijn nummer | puhelin* | telepon
+    | no hp | nomor hp | điện thoại | sđt | ☎ | 📞 | 📱 | телефон | тел. | тел: | моб. | мой номер
+    | τηλ | 电话 | 電話 | 手机 | 手機 | 座机 | 传真 | 联系方式 | 携帯 | 連絡先 | 전화 | 휴대폰
+    | 핸드폰 | 연락처 | هاتف | جوال | موبايل | رقمي | تلفن | واتساب | טלפון | נייד | โทร
+    | फ़ोन | फोन | मोबाइल
 """)
 _VERBS = Cue("""
-    call | calls | called | calling | ring | dial | text | texted | sms | message | messages | contact
-    | contacted | reach me | reach us | reach him | reach her | reach them | be reached | reachable
-    | answering | desk | office | home | work | appel* | rappel* | joindre | joignable | contactez
-    | anruf* | ruf | rufen | erreich* | llam* | llám* | contacta* | chiam* | contatt* | ligue | ligar
-    | liga | bel | bereik* | zadzwoń | звони | 拨打 | 致电 | 联系 | 聯絡 | 連絡 | 연락 | اتصل | تماس
+    call | calls | called | calling | ring | dial | text | texted | sms | message | messages
+    | contact | contacted | reach me | reach us | reach him | reach her | reach them | be reached
+    | reachable | answering | desk | office | home | work | appel* | rappel* | joindre | joignable
+    | contactez | anruf* | ruf | rufen | erreich* | llam* | llám* | contacta* | chiam* | contatt*
+    | ligue | ligar | liga | bel | bereik* | zadzwoń | звони | 拨打 | 致电 | 联系 | 聯絡 | 連絡
+    | 연락 | اتصل | تماس
 """)
 _LABELS_AFTER = frozenset(["phone", "tel", "mobile", "cell", "fax", "office", "home", "work"])
 
@@ -41,31 +43,28 @@ _LEADS_TO_NUMBER = re.compile(
     rf"|[^a-z0-9。,]{{0,14}}|[^a-z]{{0,3}}[12][^a-z0-9]{{1,5}}|[^a-z]*\b(?:value|number)\W*"
 )
 _POINTS_TO_NUMBER = re.compile(
-    rf"{_CLAUSE}\b(?:{_PREPOSITIONS})\b{_PUNCTUATION}|[\u0400-\uffff :]{{0,6}}(?<! )(?<!^):?"
+    rf"{_CLAUSE}\b(?:{_PREPOSITIONS})\b{_PUNCTUATION}|[\u0400-\uffff]{{1,4}}:? ?"
 )
 _DIRECT_OBJECT = re.compile(rf"(?: (?:me|us|him|her|them|back|le|el|il))*{_PUNCTUATION}")
 # The cue is a column's name, and the number is in the first row under it.
 _FIRST_ROW = re.compile(r"[^:=]*(?:\n|values)[^:=]*[|,\t(] ?[\"']?")
-_NOT_DIALLED = re.compile(r"1[4-9]\d{8}(?:\d{3})?|.*000|\d{7,9}|(?:19|20)\d\d ?- ?(?:19|20)\d\d")
+_QUANTITY = re.compile(r"1[4-9]\d{8}(?:\d{3})?|.*000|(?:19|20)\d\d ?- ?(?:19|20)\d\d|\d+\.\d+")
 
 
 def is_cued(match: Match[str], number: str, word_after: str) -> bool:
+    # Weaker cues do not count for what looks like a timestamp, a round amount or a span of years.
+    is_plausible = not _QUANTITY.fullmatch(number)
+    is_likely = is_plausible and not (number.isdigit() and len(number) < 10)
     gap = _NOUNS.gap(match)
     if gap is not None and is_unclaimed(gap):
         if is_naming(gap) or continues_list(gap) or _LEADS_TO_NUMBER.fullmatch(gap):
             return True
-        if _FIRST_ROW.fullmatch(gap) and not _NOT_DIALLED.fullmatch(number):
+        if is_likely and _FIRST_ROW.fullmatch(gap):
             return True
     gap = _VERBS.gap(match)
-    if gap is not None and is_unclaimed(gap) and not _is_quantity(number):
-        if _POINTS_TO_NUMBER.fullmatch(gap):
+    if gap is not None and is_unclaimed(gap):
+        if is_plausible and _POINTS_TO_NUMBER.fullmatch(gap):
             return True
-        if _DIRECT_OBJECT.fullmatch(gap) and not _NOT_DIALLED.fullmatch(number):
+        if is_likely and _DIRECT_OBJECT.fullmatch(gap):
             return True
-    return word_after in _LABELS_AFTER and not _NOT_DIALLED.fullmatch(number)
-
-
-def _is_quantity(number: str) -> bool:
-    return _NOT_DIALLED.fullmatch(number) is not None and not (
-        number.isdigit() and len(number) < 10
-    )
+    return is_likely and word_after in _LABELS_AFTER

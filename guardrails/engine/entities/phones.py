@@ -6,10 +6,10 @@ from functools import cache
 
 from regex import Match
 
-from guardrails.engine.detector import CONTEXT, Detector, Entity
+from guardrails.engine.detector import Detector, Entity
 from guardrails.engine.entities.checksums import digits_of
 from guardrails.engine.entities.cues import REFERENCES
-from guardrails.engine.entities.edges import NO_DIGIT_AFTER, NO_DIGIT_BEFORE, START
+from guardrails.engine.entities.edges import ESCAPE, NO_DIGIT_AFTER, NUMBER_EDGE, START, text_before
 from guardrails.engine.entities.phone_cues import is_cued
 
 _EXTENSION = r"(?:,? ?(?i:x|ext\.?|extension|poste|int\.|durchwahl)[ :]{0,2}[0-9]{1,6}(?![0-9]))?"
@@ -18,70 +18,61 @@ _NORTH_AMERICAN = (
     r"(?:(?:\+|00)?1[ .-]?)?(?:\([0-9]{3}\)[ -]?[0-9]{3}[ .-]|[0-9]{3}-[0-9]{3}-"
     rf"|[0-9]{{3}}\.[0-9]{{3}}\.)[0-9]{{4}}{_EXTENSION}(?![A-Za-z0-9]|[.-][0-9])"
 )
-_SEPARATOR = r"(?:\)[ .-]?\(?| ?[/ー-] ?\(?|[ .]\(?|\()"
-_RUN = rf"(?:\(?(?:\+|%2[Bb]) ?)?\(?[0-9]{{1,17}}+(?:{_SEPARATOR}[0-9]{{1,12}}+){{0,8}}+"
+_SEPARATOR = r"(?:\)[ .-]?\(?| ?[/ー-] ?|[ .-]?\(|[ .])"
+# In the middle of other numbers, only a spelling that marks its own start can begin a phone number.
+_RUN_START = r"(?:(?<![0-9][ .-])|(?<= )(?=[0(+]|[0-9]{7}|[0-9]{3} [0-9]{3}[ -][0-9]{4}))"
+_OTHER_NUMBER = (
+    r"[0-9]{3}-[0-9]{2}-[0-9]{4}(?![0-9])"
+    r"|[1-9][0-9]{3}(?:[ -][0-9]{4}){3}"
+    r"|(?:19|20)[0-9]{2}[./-][01]?[0-9][./-][0-3]?[0-9](?![0-9])"
+    r"|[0-3]?[0-9][./-][0-3]?[0-9][./-](?:19|20)[0-9]{2}(?![0-9])"
+    r"|[0-9]{1,3}(?:\.[0-9]{1,3}){3}(?!\.?[0-9])"
+)
+_RUN = (
+    rf"{_RUN_START}(?!{_OTHER_NUMBER})(?:\(?(?:\+|%2[Bb]) ?)?\(?"
+    rf"[0-9]{{1,17}}+(?:{_SEPARATOR}[0-9]{{1,12}}+){{0,8}}+"
+)
 _FOLLOWING = r"(?P<following>[:,][0-9]|[ (-]{0,2}(?:[A-Za-z]{1,8}|[0-9%$€£¥₹元円원])|)"
 
 _NATIONAL = re.compile(
     r"""
-    0[1-9](?:[ .-]\d\d){4}                                        # France
-    | (?=(?:\D*\d){10,12}$) (?!\d\d(?:\D\d\d)+$)                  # A trunk 0, area and subscriber:
-      (?:\(0[1-9]\d{0,4}\)\ ?|0[1-9]\d{0,3}(?:\ ?[/ー-]\ ?|\ |\())  # most of Europe and Asia
-      \d{2,8}(?:[ )ー-]\d{2,6}){0,3}(?:-\d)?
-    | 0[1-9]\d{0,2}\.\d{2,4}\.\d{2,4}(?:\.\d\d){0,2}(?<=.{12})
-    | 0[1-9]\d{1,2}[ /]\d{6}                                      # Germany and Italy, short
-    | (?:07[1-9]\d{8}|0[67]\d{8}|0[1789]0\d{8})                   # Mobiles, bare
-    | \((?:\d{2,3}|0\d{1,4})\)\ ?\d{3,5}[ -]?\d{4}                # The Americas, Australia
-    | (?:1[ -])?[2-9]\d\d(?:\ \d{3}[ -]|/\d{3}-|\ -\ \d{3}\ -\ )\d{4}  # North America, loosely
-    | 3[1-9]\d(?:[ /-]\d{7}|\ \d\d\ \d\d\ \d{3})                  # Italy
-    | [6-9]\d\d(?:\ \d\d){3} | 9\d\ \d{3}\ \d\d\ \d\d             # Spain
-    | 1[3-9]\d[ -]\d{4}[ -]\d{4}                                  # China
-    | [6-9]\d{4}[ -]\d{5}                                         # India
-    | \d\d\ 9\d{4}-\d{4}                                          # Brazil
-    | (?:8[ -]?)?\(?[3489]\d\d\)?[ -]?\d{3}-\d\d-\d\d | 8\ \(?\d{3}\)?\ \d{3}\ \d\d\ \d\d  # Russia
+    # France
+    0[1-9](?:[ .-]\d\d){4}
+    # A trunk 0, an area code and a subscriber number, as in most of Europe and Asia
+    | (?=(?:\D*\d){10,12}$) (?!\d\d(?:\D\d\d)+$)
+      (?:\(0[1-9]\d{0,4}\)[ -]?|0[1-9]\d{0,4}(?:\ ?[/ー-]\ ?|\ ?\(|\ ))
+      \d{2,8}(?:(?:\)\ ?|[ ー-])\d{2,6}){0,3}(?:-\d)?
+    | 0[1-9]\d{0,2}\.(?:\d{3,4}\.\d{3,4}|\d{2,3}\.\d\d\.\d\d)(?<=.{12})
+    # Germany and Italy, short
+    | 0[1-9]\d{1,2}(?:\ |\ ?/\ ?)\d{6}
+    # Mobiles in Britain, France, Japan and Korea, bare
+    | 07[1-9]\d{8} | 0[67]\d{8} | 0[1789]0\d{8}
+    # The Americas and Australia, then looser North American spellings
+    | \((?:\d{2,3}|0\d{1,4})\)\ ?\d{3,5}[ -]?\d{4}
+    | (?:1[ -])?[2-9]\d\d(?:\ \d{3}[ -]|/\d{3}-|\ -\ \d{3}\ -\ |-\d{3}\ )\d{4}
+    # Italy, Spain, China, India, Brazil, Russia
+    | 3[1-9]\d(?:[ /-]\d{7}|\ \d\d\ \d\d\ \d{3})
+    | [6-9]\d\d(?:\ \d\d){3} | 9\d\ \d{3}\ \d\d\ \d\d
+    | 1[3-9]\d[ -]\d{4}[ -]\d{4}
+    | [6-9]\d{4}[ -]\d{5}
+    | \d\d\ 9\d{4}-\d{4}
+    | (?:8[ -]?)?\(?[3489]\d\d\)?[ -]?\d{3}-\d\d-\d\d | 8\ \(?[3489]\d\d\)?\ \d{3}\ \d\d\ \d\d
     """,
     re.VERBOSE,
 )
 _CHINESE_MOBILE = re.compile(r"1[3-9]\d{9}")
-_OTHER_NUMBER = re.compile(
-    r"""
-    (?:19|20)\d\d[./-][01]?\d[./-][0-3]?\d\b | [0-3]?\d[./-][0-3]?\d[./-](?:19|20)\d\d\b  # dates
-    | \d{1,3}(?:\.\d{1,3}){3}$ | \d{3}-\d\d-\d{4}$ | \d{1,2}\.\d+$ | \d+\.\d{1,2}$
-    """,
-    re.VERBOSE,
-)
-_THOUSANDS = re.compile(r"\+?\d{1,3}(?:[ .]\d{3})*[ .]000|\+\d{1,3}\.\d+")
+# Dots make a decimal or a version, except in these spellings and after a `+`, 0 or bracket.
+_DOTTED = r"\d{3,4}\.\d{4}|\d{3}\.\d{3}\.\d{3}|\d{3}\.\d\d\.\d\d"
+_USUAL_DOTS = re.compile(rf"[^.]*$|[+%(]|0\d|(?:\d\d?[ .])?(?:\d{{3}}[ .])?(?:{_DOTTED})")
+_AMOUNT = re.compile(r"\+?\d{1,3}(?:[ .]\d{3})*[ .]000|\+\d{1,3}\.\d+|\+ \d+(?:\.\d+)?")
 _UNITS = frozenset(
-    [
-        "%",
-        "$",
-        "€",
-        "£",
-        "¥",
-        "₹",
-        "元",
-        "円",
-        "원",
-        "eur",
-        "euro",
-        "euros",
-        "usd",
-        "dollars",
-        "gbp",
-        "chf",
-        "ms",
-        "ns",
-        "us",
-        "bytes",
-        "kb",
-        "mb",
-        "gb",
-        "km",
-        "kg",
-        "hz",
-    ]
+    {
+        *"%$€£¥₹元円원",
+        *("eur", "euro", "euros", "usd", "dollars", "gbp", "chf"),
+        *("ms", "ns", "bytes", "kb", "mb", "gb", "km", "kg", "hz"),
+    }
 )
-_PIECE_OF_CODE = re.compile(r"(?:[A-Z0-9]-|\d[.,/:]|[A-Za-z0-9]_|[$€£¥#] ?)$")
+_PIECE_OF_CODE = re.compile(r"(?:[A-Z0-9]-|\d[./:]|[A-Za-z0-9]_|[$€£¥#] ?)$")
 _PIECE_OF_ROW = re.compile(r"\d $|\b[A-Z]{4} $")
 _TABLE_CELL = re.compile(r"\d{4} \d{4}|\d\d \d\d |[1-9]\d{2,4} \d")
 _GROUP_BREAK = re.compile(r"(?<=\d)(?: |/|\()")
@@ -91,13 +82,13 @@ _RESERVED = re.compile(rb"1?(?:\d{3})?55501\d\d|(?:440?|0)(?:7700900|2079460|163
 
 def _phone(match: Match[str]) -> tuple[int, int] | None:
     start = match.start()
-    before = match.string[max(0, start - CONTEXT) : start]
-    if match["run"] is None:
-        is_code = before.endswith("-") and _PIECE_OF_CODE.search(before)
-        return None if is_code or REFERENCES.names(match) else match.span()
     run = match["run"]
-    if len(run) < 7 or _OTHER_NUMBER.match(run):
+    if run is None:
+        is_code = match.string[start - 1] == "-" and _PIECE_OF_CODE.search(text_before(match, 2))
+        return None if is_code or REFERENCES.names(match) else match.span()
+    if len(run) < 7:
         return None
+    before = text_before(match, 6)
     readings = list(_readings(match))
     for number, end, _ in readings:
         if _is_evident(number, before, is_whole=number == run) and not REFERENCES.names(match):
@@ -117,17 +108,19 @@ def _readings(match: Match[str]) -> Iterator[tuple[str, int, str]]:
     word_after = following.lstrip(" (-").lower()
     is_glued = following[:1].isalnum() and following.isascii()
     is_time_or_decimal = following[:1] in (":", ",") and len(run) - run.rfind(" ") <= 4
-    if not (is_glued or is_time_or_decimal or word_after in _UNITS) and _has_length(run):
+    if not (is_glued or is_time_or_decimal or word_after in _UNITS) and _could_be_dialled(run):
         yield run, match.start("following"), word_after
     if word_after not in _UNITS and not _TABLE_CELL.match(run):
         for group_break in reversed(list(_GROUP_BREAK.finditer(run))):
             number = run[: group_break.start()]
-            if _has_length(number):
+            if _could_be_dialled(number):
                 yield number, match.start() + len(number), ""
 
 
-def _has_length(number: str) -> bool:
-    return 7 <= len(digits_of(number)) <= (17 if _COUNTRY_CODE.match(number) else 13)
+def _could_be_dialled(number: str) -> bool:
+    digits = len(digits_of(number))
+    most = 17 if _COUNTRY_CODE.match(number) else 13
+    return 7 <= digits <= most and len(number) <= digits + 14 and bool(_USUAL_DOTS.match(number))
 
 
 def _span(number: str, start: int, end: int) -> tuple[int, int]:
@@ -138,10 +131,10 @@ def _span(number: str, start: int, end: int) -> tuple[int, int]:
 def _is_evident(number: str, before: str, is_whole: bool) -> bool:
     """Whether the spelling alone says that this is a phone number."""
     if prefix := _COUNTRY_CODE.match(number):
-        return _is_international(number[prefix.end() :]) and not _THOUSANDS.fullmatch(number)
-    if _PIECE_OF_CODE.search(before[-2:]) and not before.endswith(","):
+        return _is_international(number[prefix.end() :]) and not _AMOUNT.fullmatch(number)
+    if _PIECE_OF_CODE.search(before):
         return False
-    if _TABLE_CELL.match(number) and (not is_whole or _PIECE_OF_ROW.search(before[-6:])):
+    if _TABLE_CELL.match(number) and (not is_whole or _PIECE_OF_ROW.search(before)):
         return False
     if _CHINESE_MOBILE.fullmatch(number):
         return any("\u4e00" <= character <= "\u9fff" for character in before[-3:])
@@ -170,29 +163,34 @@ def _national_lengths(country_code: str) -> frozenset[int]:
     return frozenset(length for length in lengths if length + len(country_code) >= 9)
 
 
-_DIGIT = r"\d[ ()/?-]{0,3}"
+# Each spelling above begins in one of these ways. None fires on a bare card or a short IP address.
+_GAP = "[ ()/?-]"
+_NEXT_DIGIT = r"(?:[ ().?/-]{0,3}\d)"
+_SHORT_FIRST_GROUP = "|".join(
+    rf"\d{{{size}}}{_GAP}(?:{_GAP}{{0,3}}\d){{{7 - size}}}" for size in range(1, 7)
+)
 _TRIGGERS = (
-    r"\d{3}[ ).-]{1,2}\d{3}[ .-]\d{4}",
-    r"(?:\+|%2[Bb]) ?\(?(?:\d[ ().?/-]{0,3}){6}\d",
-    # Runs that are too long, and dots as in an IP address, would only be refused.
-    rf"(?:^|\D\D|[^\d .-]|^\D)(?:{_DIGIT}){{6,12}}\d(?:$|\D$|\D\D|[^\d .-])",
-    rf"{NO_DIGIT_BEFORE}0[0-9]{{1,4}}[ ).?/-]{{1,3}}(?:\d[ ().?/-]{{0,3}}){{4}}\d",
-    rf"\d\d\.\d{{4}}|\d\d\.\d\d\.\d\d\.\d\d{NO_DIGIT_AFTER}",
+    rf"(?:\+|%2[Bb]) ?\(?\d{_NEXT_DIGIT}{{6}}",
+    rf"(?:{NUMBER_EDGE}0|\(\d){_NEXT_DIGIT}{{6}}",
+    rf"{NUMBER_EDGE}\d{{7,13}}{NO_DIGIT_AFTER}",
+    rf"(?:{ESCAPE}|(?:^|\D)[ .-]|^|[^\d .-])(?:{_SHORT_FIRST_GROUP})",
+    r"\d[ .-]\d{3}[ -]\d{3}[ -]\d{4}",
+    _DOTTED,
 )
 
 PHONE = Entity(
     name="phone",
     title="Phone number",
     group="personal",
-    matches="Numbers with `+` or `00` and a country code, the usual national spellings, extensions, "
-    "and 7 to 13 digits in any shape beside a cue such as `phone`, `call me on` or `电话`",
+    matches="Numbers with `+` or `00` and a country code, the usual national spellings, "
+    "extensions, and 7 to 13 digits beside a cue such as `phone`, `call me on` or `电话`",
     leaves="Other bare digits, dates, amounts, numbers labelled as orders or invoices",
     detectors=(
         Detector(
             pattern=rf"(?:{START}|(?<=(?i:tel|phone|fax|mob|mobile|cell)))"
             rf"(?:{_NORTH_AMERICAN}|(?P<run>{_RUN}){_EXTENSION}{_FOLLOWING})",
             trigger="|".join(_TRIGGERS),
-            reach=32,
+            reach=24,
             validate=_phone,
         ),
     ),

@@ -8,8 +8,10 @@ from guardrails.engine.detector import Detector, Entity
 from guardrails.engine.entities.cues import REFERENCES, Cue
 from guardrails.engine.entities.edges import (
     NO_DIGIT_AFTER,
+    NUMBER_EDGE,
     NUMBER_END,
     NUMBER_START,
+    text_before,
 )
 
 _CUE = Cue("""
@@ -28,8 +30,7 @@ def _ssn(match: Match[str]) -> tuple[int, int] | None:
 
 def _is_part_of_more(match: Match[str]) -> bool:
     """Whether this is the end of a code such as `PO-123-45-6789`, or of a row of numbers."""
-    start = match.start()
-    before = match.string[max(0, start - 2) : start]
+    before = text_before(match, 2)
     if " " in match[0]:
         return match["more"] is not None or before.rstrip(" ").isdigit()
     return before.endswith("-") and before.isupper()
@@ -46,7 +47,8 @@ SSN = Entity(
         Detector(
             pattern=rf"(?:{NUMBER_START}|(?<=(?i:ssn)))[0-9]{{3}}[ .-]?[0-9]{{2}}[ .-]?[0-9]{{4}}"
             rf"{NUMBER_END}(?=(?P<more> [0-9])?)",
-            trigger=rf"\d{{3}}[ .-]\d\d[ .-]?\d{{4}}|(?:^|\D|\\u....|%..)\d{{5}}[ .-]?\d{{4}}{NO_DIGIT_AFTER}",
+            trigger=r"\d{3}[ .-]\d\d[ .-]?\d{4}"
+            rf"|{NUMBER_EDGE}\d{{5}}[ .-]?\d{{4}}{NO_DIGIT_AFTER}",
             reach=12,
             validate=_ssn,
         ),

@@ -1,0 +1,224 @@
+"""Secrets are assembled when the tests run, so that none stands whole in the repository."""
+
+import json
+import re
+import string
+from random import Random
+
+import pytest
+
+from guardrails.engine.entities import ENTITIES
+from tests.engine.entities.marked import assert_finds, lines, masking
+
+SECRETS = tuple(name for name, entity in ENTITIES.items() if entity.group == "secret")
+ALPHABETS = {
+    "a": string.ascii_letters + string.digits,
+    "u": string.ascii_letters + string.digits + "-_",
+    "b": string.ascii_letters + string.digits + "+/",
+    "h": "0123456789abcdef",
+    "C": string.ascii_uppercase + "234567",
+    "d": string.digits,
+}
+
+
+def fill(template):
+    """`<a36>` becomes 36 characters of the alphabet `a`."""
+    random = Random(template)
+    return re.sub(
+        r"<([aubhCd])(\d+)>",
+        lambda slot: "".join(random.choices(ALPHABETS[slot[1]], k=int(slot[2]))),
+        template,
+    )
+
+
+KEYS = {
+    "api_key_openai": "sk-<a48> sk-proj-<u156> sk-svcacct-<u120> sk-admin-<u90> sk-<h32> sk-<u22>",
+    "api_key_anthropic": "sk-ant-api03-<u93>AA sk-ant-oat01-<u95>",
+    "api_key_google": "AIza<u35> GOCSPX-<u28> ya29.<u120>",
+    "api_key_openrouter": "sk-or-v1-<h64>",
+    "api_key_groq": "gsk_<a52>",
+    "api_key_xai": "xai-<a80>",
+    "api_key_perplexity": "pplx-<a48>",
+    "huggingface_token": "hf_<a34>",
+    "replicate_token": "r8_<a37>",
+    "langsmith_key": "lsv2_pt_<h32>_<h10>",
+    "holdback_key": "sk-hb-<u43> hb-pat-<u64>",
+    "aws_access_key": "AKIA<C16> ASIA<C16>",
+    "digitalocean_token": "dop_v1_<h64>",
+    "databricks_token": "dapi<h32> dapi<h32>-2",
+    "supabase_key": "sbp_<h40> sb_secret_<a22>_<a8>",
+    "vault_token": "hvs.<u90>",
+    "github_token": "ghp_<a36> gho_<a36> github_pat_<a22>_<a59> ghs_<d7>_eyJ<u33>.eyJ<u300>.<u86>",
+    "gitlab_token": "glpat-<u20> glrt-<u20> glpat-<u40>.01.<h9>",
+    "slack_token": "xoxb-<d12>-<d13>-<a24> xapp-1-A<C10>-<d13>-<h64> "
+    "hooks.slack.com/services/T<C10>/B<C10>/<a24>",
+    "discord_webhook": "discord.com/api/webhooks/<d19>/<u68>",
+    "telegram_bot_token": "<d10>:AA<u33>",
+    "stripe_key": "sk_live_<a99> rk_test_<a24> whsec_<a32>",
+    "shopify_token": "shpat_<h32>",
+    "sendgrid_key": "SG.<u22>.<u43>",
+    "twilio_key": "SK<h32>",
+    "npm_token": "npm_<a36>",
+    "pypi_token": "pypi-AgEIcHlwaS5vcmc<u150>",
+    "rubygems_key": "rubygems_<h48>",
+    "docker_token": "dckr_pat_<u27>",
+    "atlassian_token": "ATATT3<u177>=0A1B2C3D",
+    "linear_key": "lin_api_<a40>",
+    "notion_token": "ntn_<d11><a35>",
+    "jwt": "eyJ<u33>.eyJ<u80>.<u43> eyJ<u17>.eyJ<u40> eyJ<u40>..<u16>.<u90>.<u22>",
+    "private_key": "AGE-SECRET-KEY-1<C58>",
+}
+VALUES = [(entity, key) for entity, keys in KEYS.items() for key in keys.split()]
+PLACES = [
+    "{}",
+    "It is {}. Rotate it.",
+    '{{"a":"x\\n{}\\n"}}',
+    "密钥{}已停用",
+    "`{}`",
+    "API_KEY={}\n",
+]
+
+IN_CONTEXT = {
+    "aws_secret_key": r"""
+        aws_secret_access_key = «<b40>»
+        {"SecretAccessKey": "«<b40>»"}
+        AKIA<C16>,«<b40>»
+        <b40>
+    """,
+    "azure_key": "AccountName=logs;AccountKey=«<b86>==»;EndpointSuffix=core.windows.net",
+    "url_password": r"""
+        postgres://app:«hunter2»@db.internal:5432/app and redis://:«<a20>»@cache
+        mongodb+srv://app:«p@ss:w0rd%21»@cluster0.example.net/?retryWrites=true
+        {"a":"amqp://guest:«guest»@rabbit","b":"jo@example.com"}
+        postgres://app:${DB_PASSWORD}@db, mysql://user:password@host, https://u:<password>@host
+        http://localhost:8080?to=jo@example.com, https://example.com:443/@jo, ssh://git@host:22
+    """,
+    "bearer_token": r"""
+        curl -H "Authorization: Bearer «<a32>»" https://example.com
+        {"Authorization": "Basic «dXNlcjpodW50ZXIy»"}
+        authorization: token «<h40>».
+        Bearer $TOKEN, Bearer YOUR_API_KEY_HERE, Bearer {token}, Bearer <access-token>
+        Bearer authentication needs bearer responsibilities; the bearer token-based scheme
+    """,
+    "secret_assignment": r"""
+        DB_PASSWORD=«hunter»⏎API_TOKEN=«<a24>»⏎DEBUG=true⏎
+        export CLIENT_SECRET="«<u30>»"
+        SECRET_KEY = '«django-insecure-a(b)c#1$x&9!q»'
+        MAILGUN_KEY=«<h32>» SMTP_PASS=«Tr0ub4dor&3»
+        {"password": "«correct\"horse»", "user": "jo", "apiKey": "«<a20>»"}
+        {"file":"DB_PASSWORD=«<a12>»\nTOKEN=\"«<a20>»\"\n"}
+        db:⏎  password: «supersecret»⏎  POSTGRES_PASSWORD: «Swordfish»⏎
+        Server=db;User Id=sa;Password=«Swordfish»;Encrypt=true
+        /login?user=jo&password=«swordfish»&access_token=«<a30>»&next=/
+        mysql --password=«swordfish» and connect(password="«swordfish»")
+        config["api_key"] = "«<h32>»"
+        My password: «Hunter2!»
+        password = request.form["password"]; token = get_token(); api_key=os.environ["API_KEY"]
+        def login(password: str, token: AccessToken, api_key: SecretStr | None = None):
+        connect(password=password, token=self.token, secret=settings.CLIENT_SECRET)
+        SECRET_KEY = env("SECRET_KEY")⏎API_KEY = DEFAULT_API_KEY⏎TOKEN = self.access_token
+        API_KEY=your-api-key-here⏎PASSWORD=${DB_PASSWORD}⏎TOKEN=$GITHUB_TOKEN⏎SECRET=changeme⏎
+        token: ${{ secrets.GITHUB_TOKEN }}⏎PASSWORD=⏎NEXT=value1234⏎PWD=/home/jo/app
+        max_tokens=4096, eos_token="<|endoftext|>", next_page_token="<a30>", token="punctuation"
+        {"password": "Enter your password", "secret": true, "password": 12345678}
+        CACHE_KEY = "_user_profile_cache"⏎PUBLIC_KEY=<a40>⏎PRIVATE_KEY=/etc/ssl/server.key
+        if password == "" or token != "abc": input("Password: ")
+        API_KEY=[API_KEY_OPENAI]⏎PASSWORD=[SECRET_ASSIGNMENT_1]⏎PASSWORD=********
+    """,
+}
+
+
+@pytest.mark.parametrize(("entity", "template"), VALUES)
+def test_a_key_is_masked_whole_under_its_own_name(entity, template):
+    for place in PLACES:
+        verdict = masking(*SECRETS).screen(place.format(fill(template)), "output")
+        assert verdict.sanitized == place.format(f"[{entity.upper()}]")
+    assert_finds(f"key «{fill(template)}», then", entity)
+
+
+@pytest.mark.parametrize(("entity", "template"), VALUES)
+def test_the_start_of_a_key_is_left(entity, template):
+    assert_finds(f"It starts {fill(template)[:12]}...", entity)
+
+
+@pytest.mark.parametrize(
+    ("entity", "marked"),
+    [(entity, marked) for entity, table in IN_CONTEXT.items() for marked in lines(table)],
+)
+def test_secrets_known_by_their_place(entity, marked):
+    assert_finds(fill(marked), entity)
+
+
+def test_every_secret_has_a_table():
+    assert {*KEYS, *IN_CONTEXT} == set(SECRETS)
+
+
+@pytest.mark.parametrize(
+    "text",
+    lines("""
+        task-management-system-design-document, risk-assessment-for-2026-and-beyond
+        sk-learn-is-a-library-for-machine-learning, sk-SK, sk-proj-your-key-goes-here-please
+        sk-xxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxx, ghp_xxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxx
+        hf_hub_download_with_progress_and_retries, npm_config_registry, xoxb-your-bot-token-here
+        pk_live_<a24> eyJ<a60>
+    """),
+)
+def test_names_and_placeholders_are_left(text):
+    assert_finds(fill(text), *SECRETS)
+
+
+def test_a_very_long_key_leaves_no_tail():
+    assert_finds(fill("«sk-proj-<u20000>» end"), "api_key_openai")
+    assert_finds(fill("TOKEN=«<a20000>» end"), "secret_assignment")
+
+
+def armour(label, *body):
+    return [f"-----BEGIN {label}-----", *map(fill, body), f"-----END {label}-----"]
+
+
+RSA = armour("RSA PRIVATE KEY", "MII<b61>", "<b64>", "a<b63>", "<b10>==")
+
+
+@pytest.mark.parametrize(
+    "block",
+    [
+        "\n".join(RSA),
+        "\r\n".join(RSA),
+        " ".join(RSA),
+        "".join(RSA),
+        "\n    ".join(RSA),
+        "\\n".join(RSA),
+        "\\\\n".join(RSA).replace("/", "\\/"),
+        '\\n" +\n  "'.join(RSA),
+        "\n    12\t".join(RSA),
+        "\n".join(RSA[:3]),
+        "\n".join(RSA)[:104],
+        "\n".join(RSA)[:40],
+        "\n".join(armour("PRIVATE KEY", "MIIEvQ...")),
+        "\n".join(armour("OPENSSH PRIVATE KEY", "b3B<b67>", "<b30>")),
+        "\n".join(
+            armour("PGP PRIVATE KEY BLOCK", "Version: GnuPG v2", "", "<b64>", "<b8>", "=<b4>")
+        ),
+        "\n".join(
+            armour(
+                "EC PRIVATE KEY", "Proc-Type: 4,ENCRYPTED", "DEK-Info: AES-128-CBC,<h32>", "<b64>"
+            )
+        ),
+    ],
+    ids=range(16),
+)
+def test_a_private_key_is_masked_as_one_block(block):
+    assert_finds(f"Here:\n«{block}»\n\nWhat is wrong with it?", "private_key")
+    assert_finds(f"«{block}»", "private_key")
+
+
+@pytest.mark.parametrize("length", [60, 104, 130, 1000])
+def test_json_round_a_private_key_stays_valid(length):
+    document = {"key": "\n".join(RSA)[:length], "aVeryLongNameForTheNextField": 1}
+    masked = masking("private_key").screen(json.dumps(document), "input").sanitized
+    assert json.loads(masked) == document | {"key": "[PRIVATE_KEY]"}
+
+
+def test_armour_without_a_private_key_is_left():
+    assert_finds("\n".join(armour("PUBLIC KEY", "<b64>")), "private_key")
+    assert_finds(f'if text.startswith("{RSA[0]}") and text.endswith("{RSA[-1]}"):', "private_key")
