@@ -35,6 +35,8 @@ class Pattern:
             self.exact = compile_regex(source, regex.IGNORECASE if ignore_case else 0)
         except regex.error as error:
             raise PatternError(str(error)) from None
+        except (TypeError, OverflowError):  # How `regex` meets a named sequence, or \p{nv=inf}.
+            raise PatternError(r"a \N{...} or \p{...} names no single character") from None
 
     @cached_property
     def twin(self) -> regex.Pattern[str]:

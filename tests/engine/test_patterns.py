@@ -60,6 +60,8 @@ SCRAPS = [
         ("a{3,2}", "min repeat greater than max"),
         ("[z-a]", "bad character range"),
         (r"\p{Nonsense}", "unknown property"),
+        (r"\p{nv=inf}", "names no single character"),
+        (r"\N{LATIN SMALL LETTER R WITH TILDE}", "names no single character"),
     ],
 )
 def test_a_pattern_outside_the_subset_is_refused_by_name(source, reason):
