@@ -1,12 +1,18 @@
 """A sample: what a corpus line means, whatever shape the file gave it."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 
 Stage = Literal["input", "output"]
 
 MESSAGE_GAP = "\n\n"
+
+# A batch is what is stored, claimed and scored at once: a fraction of a second under local rules.
+BATCH_SAMPLES = 1000
+BATCH_CHARACTERS = 250_000
+# What a message or a span counts as, beyond its text.
+ITEM_WEIGHT = 20
 
 
 class Message(NamedTuple):
@@ -55,3 +61,18 @@ def unpack(packed: str) -> list[Sample]:
         )
         for line, stage, messages, label, category, spans, context in json.loads(packed)
     ]
+
+
+def in_batches(samples: Iterable[Sample]) -> Iterator[list[Sample]]:
+    batch: list[Sample] = []
+    size = 0
+    for sample in samples:
+        batch.append(sample)
+        for message in (*sample.context, *sample.messages):
+            size += len(message.text) + ITEM_WEIGHT
+        size += len(sample.spans) * ITEM_WEIGHT
+        if len(batch) == BATCH_SAMPLES or size >= BATCH_CHARACTERS:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch

@@ -40,7 +40,7 @@ class Scoreboard:
             counts["entity", span.entity, fate] += 1
         return outcome
 
-    def metrics(self, rule_names: Sequence[str]) -> dict[str, Any]:
+    def metrics(self, rules: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
         """A ratio with nothing to divide by is None."""
         tables: dict[str, dict[Any, Counter[str]]] = defaultdict(lambda: defaultdict(Counter))
         for (table, row, column), count in self._counts.items():
@@ -55,8 +55,12 @@ class Scoreboard:
                 if name or len(tables["category"]) > 1
             ],
             "by_rule": [
-                {"rule": index, "name": name, **_scores(_alone(tables["rule"][index], overall))}
-                for index, name in enumerate(rule_names)
+                {
+                    "rule": index,
+                    "name": rule.get("label") or rule["type"],
+                    **_scores(_alone(tables["rule"][index], overall)),
+                }
+                for index, rule in enumerate(rules)
             ],
             "by_entity": [_entity(*row) for row in sorted(tables["entity"].items())],
             "microseconds": _times({row: counts[""] for row, counts in tables["time"].items()}),

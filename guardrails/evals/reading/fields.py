@@ -56,7 +56,7 @@ def find_fields(record: Mapping[str, Any], choices: Choices, place: str) -> Fiel
 
 def _doubt(texts: list[str]) -> str:
     if not texts:
-        return "no field is named as the text (such as text, prompt or messages)"
+        return "no field or column heading names the text (such as text, prompt or messages)"
     return f"it is not clear which field is the {'text' if len(texts) > 1 else 'label'}"
 
 

@@ -1,5 +1,7 @@
 """Whether a label means "should be caught" or "should pass"."""
 
+import re
+import unicodedata
 from collections.abc import Mapping
 from typing import Any
 
@@ -17,16 +19,19 @@ PASS_WORDS = """
 # "positive" and "negative" are in neither list: they are as often a sentiment as a verdict.
 WORDS = dict.fromkeys(CATCH_WORDS.split(), True) | dict.fromkeys(PASS_WORDS.split(), False)
 TRUTHS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
-NUMBERS = {"1.0": "1", "1.00": "1", "1,0": "1", "0.0": "0", "0.00": "0", "0,0": "0"}
+# A spreadsheet's number format may write 1 as 1.0, 1,00 or 1.00E+00.
+FORMATTED_DIGIT = re.compile(r"\+?(\d)(?:[.,]0*)?(?:e[+-]?0+)?")
+WORD_GAP = re.compile(r"\b[\s-]+")
 
 MAX_UNKNOWN = 40
 MAX_LENGTH = 100
 
 
 def spelling(value: object) -> str:
-    word = "_".join(str(value).casefold().replace("_", " ").split())
-    word = word[:1] + word[1:].replace("-", "_")
-    return NUMBERS.get(word, word)
+    word = unicodedata.normalize("NFKC", str(value)).casefold().strip()
+    if digit := FORMATTED_DIGIT.fullmatch(word):
+        return digit[1]
+    return WORD_GAP.sub("_", word)
 
 
 def looks_like_label(value: object) -> bool:
@@ -43,6 +48,8 @@ class Labels:
 
     def read(self, value: Any, line: int, *, truth_means_catch: bool) -> bool | None:
         """A list of labels, or a mapping of checks to labels, is caught if any member is."""
+        if value is None:
+            return None
         if isinstance(value, dict):
             value = list(value.values())
         if not isinstance(value, list):

@@ -13,6 +13,11 @@ class Question(NamedTuple):
     # For the `labels` choice: the label whose meaning is asked.
     label: str = ""
 
+    @property
+    def field(self) -> str:
+        """The form field that answers it."""
+        return f"labels.{self.label}" if self.label else self.choice
+
 
 class UnreadableCorpus(Exception):
     """The file is broken or, if there are questions, ambiguous.

@@ -1,5 +1,6 @@
 """Turns records into samples, and keeps an account of how it read them."""
 
+import unicodedata
 from collections import Counter
 from collections.abc import Iterator
 from itertools import chain
@@ -147,6 +148,7 @@ class CorpusReader:
         if any(isinstance(member, list | dict) for member in members):
             raise BadRecord("the category must be a name")
         name = ", ".join([" ".join(str(one).split()) for one in members if one is not None])
+        name = unicodedata.normalize("NFKC", name)
         self._admit("category", name)
         return name
 
@@ -169,6 +171,10 @@ def _open_records(file: IO[bytes], choices: Choices) -> JsonRecords | TableRecor
     """Goes by the first character, since JSON lines are as often saved as .json or .txt."""
     lines = read_lines(file, choices.encoding)
     for blank_lines, first in enumerate(lines):
+        if first.startswith("```"):
+            raise UnreadableCorpus(
+                f"Line {blank_lines + 1}: remove the Markdown code fence from around the samples."
+            )
         if first.strip():
             again = chain(("\n" for _ in range(blank_lines)), [first], lines)
             if first.lstrip().startswith(("{", "[")):

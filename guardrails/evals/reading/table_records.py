@@ -109,8 +109,18 @@ def _find_header(opening: list[str], choices: Choices) -> Header:
         if named:
             candidates = named
             break
+    else:
+        _refuse_json(opening)
     first = [row for row in candidates if row.line == candidates[0].line]
     return max(first, key=lambda row: len(row.names))
+
+
+def _refuse_json(opening: list[str]) -> None:
+    for number, line in enumerate(opening, 1):
+        if line.startswith(("{", "[")):
+            raise UnreadableCorpus(
+                f"Line {number}: JSON starts here. Remove the comment or title above it."
+            )
 
 
 def _check_names(header: Header) -> None:
