@@ -1,6 +1,6 @@
 """Forms only turn typed text into values. What is valid is for the write function to say."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
 from django import forms
@@ -55,3 +55,12 @@ def example(text: str, **attributes: str) -> forms.TextInput:
 def posted(request: HttpRequest, name: str | None = None) -> QueryDict | None:
     """The data to bind a form to. On a page with several, the field `form` names the one sent."""
     return request.POST if request.method == "POST" and request.POST.get("form") == name else None
+
+
+def offer(form: forms.BaseForm, name: str, label: str, choices: Mapping[Any, str]) -> None:
+    """Show a filter as a list to pick from. A value from the URL that is not in it is added."""
+    options = {str(value): text for value, text in choices.items()}
+    if chosen := form.data.get(name):
+        options.setdefault(chosen, chosen)
+    form.fields[name].label = label
+    form.fields[name].widget = forms.Select({"data-submit-on-change": True}, list(options.items()))

@@ -10,6 +10,7 @@ from django.core.exceptions import PermissionDenied
 from django.db.models import QuerySet
 from django.http import Http404, HttpRequest
 from django.http.response import HttpResponseBase
+from django_htmx.http import HttpResponseClientRefresh
 from rest_framework.exceptions import NotFound
 from rest_framework.request import Request
 
@@ -29,16 +30,30 @@ def current_actor(request: HttpRequest, user: User) -> Actor:
     return Actor(user, member.workspace, Role(member.role))
 
 
+def _ask_for_login(request: HttpRequest) -> HttpResponseBase:
+    if "HX-Request" in request.headers:
+        # Redirected, htmx would put the login page inside the one that is open.
+        return HttpResponseClientRefresh()
+    return redirect_to_login(request.get_full_path())
+
+
+def _require_same_workspace(request: HttpRequest, actor: Actor) -> None:
+    """A form says which workspace it was shown in, since another tab may have switched."""
+    if request.POST.get("shown_in") not in (None, str(actor.workspace.pk)):
+        raise Forbidden(f"Nothing was saved: you have since switched to {actor.workspace}.")
+
+
 def page(least_role: Role) -> Callable[[Page], Callable[..., HttpResponseBase]]:
     def decorate(view: Page) -> Callable[..., HttpResponseBase]:
         @wraps(view)
         def guarded(request: HttpRequest, /, **arguments: Any) -> HttpResponseBase:
             if not isinstance(request.user, User):
-                return redirect_to_login(request.get_full_path())
+                return _ask_for_login(request)
             try:
                 actor = current_actor(request, request.user)
                 request.actor = actor  # type: ignore[attr-defined]
                 actor.require(least_role)
+                _require_same_workspace(request, actor)
                 return view(request, actor, **arguments)
             except Forbidden as error:
                 raise PermissionDenied(str(error)) from None

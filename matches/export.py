@@ -59,6 +59,11 @@ def _batch_after(matches: QuerySet[Match], last: Match | None) -> list[Match]:
     return list(matches.order_by(*NEWEST_FIRST)[:BATCH])
 
 
+def printable(text: str) -> str:
+    """With any lone surrogate written as an escape, since UTF-8 cannot carry one."""
+    return text.encode(errors="backslashreplace").decode()
+
+
 def cell(value: Any) -> Any:
     """What a spreadsheet will show as `value`, and never run as a formula."""
     if isinstance(value, datetime):
@@ -67,7 +72,7 @@ def cell(value: Any) -> Any:
         value = json.dumps(value, ensure_ascii=False)
     if not isinstance(value, str):
         return value
-    text = value if value.isascii() else value.encode(errors="backslashreplace").decode()
+    text = printable(value)
     is_formula = text.startswith(("\t", "\r", "\n")) or text.lstrip().startswith(FORMULA_STARTS)
     return f"'{text}" if is_formula else text
 

@@ -51,31 +51,39 @@ class HideFilter(django_filters.BooleanFilter):
         return rows.filter(**{self.field_name: False}) if hide else rows
 
 
-def _moment_in_reach(moment: datetime) -> None:
+def within_reach(moment: date) -> None:
     if not 1970 <= moment.year <= 9000:
         raise forms.ValidationError("Give a time between the years 1970 and 9000.")
 
 
 class MatchFilter(django_filters.FilterSet):
     guardrail_id = WholeNumberFilter()
-    rule_type = django_filters.CharFilter()
-    rule_label = django_filters.CharFilter(strip=False)
+    rule_type = django_filters.CharFilter(label="Rule type")
+    rule_label = django_filters.CharFilter(label="Rule", strip=False)
     action = django_filters.CharFilter()
     stage = django_filters.CharFilter()
     token_id = WholeNumberFilter(help_text="A key's id.")
-    model_name = django_filters.CharFilter()
+    model_name = django_filters.CharFilter(label="Model")
     hide_fp = HideFilter("false_positive", help_text="Leave out those marked as false positives.")
     hide_repeats = HideFilter("repeat", help_text="Leave out those found only in resent turns.")
 
-    request_id = django_filters.CharFilter()
+    request_id = django_filters.CharFilter(label="Request id")
     days = WholeNumberFilter(
         method="within_days", max_value=MAX_DAYS, help_text="The last N UTC days, today included."
     )
     start_at = django_filters.IsoDateTimeFilter(
-        "created_at", "gte", validators=[_moment_in_reach], help_text="At or after this time."
+        "created_at",
+        "gte",
+        label="From (UTC)",
+        validators=[within_reach],
+        help_text="At or after this time.",
     )
     end_at = django_filters.IsoDateTimeFilter(
-        "created_at", "lt", validators=[_moment_in_reach], help_text="Before this time."
+        "created_at",
+        "lt",
+        label="Until (UTC)",
+        validators=[within_reach],
+        help_text="Before this time.",
     )
 
     # The daily counts have no column for these.

@@ -45,6 +45,10 @@ class Group:
         return self.false_positives / self.count
 
     @property
+    def false_positive_percent(self) -> float:
+        return 100 * self.false_positive_rate
+
+    @property
     def last_seen(self) -> date:
         return max(self.by_day)
 

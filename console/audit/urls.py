@@ -1,3 +1,10 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from console.audit import api, pages
+
+urlpatterns = [
+    path("console/audit", pages.audit_log, name="audit"),
+    path("console/usage", pages.usage, name="usage"),
+    path("api/audit", api.AuditLog.as_view(), name="api-audit"),
+    path("api/usage", api.Usage.as_view(), name="api-usage"),
+]

@@ -1,8 +1,13 @@
 from django.urls import path
 
-from console.matches import api
+from console.matches import api, pages
 
 urlpatterns = [
+    path("console/matches", pages.feed, name="matches"),
+    path("console/matches/export", pages.export, name="match-export"),
+    path("console/matches/purge", pages.purge, name="match-purge"),
+    path("console/matches/<int:id>", pages.detail, name="match"),
+    path("console/matches/<int:id>/mark", pages.mark, name="match-mark"),
     path("api/guardrail/match", api.Feed.as_view(), name="api-matches"),
     path("api/guardrail/match/grouped", api.Grouped.as_view(), name="api-match-groups"),
     path("api/guardrail/match/stats", api.Stats.as_view(), name="api-match-stats"),

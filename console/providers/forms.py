@@ -50,6 +50,17 @@ class ProviderForm(SecretForm):
     models = LinesField("gpt-*", initial=["*"], help_text="One name or glob to a line.")
 
 
+class ConnectionForm(SecretForm):
+    secret_name = "secret"
+    name = forms.CharField(max_length=64, widget=example("dlp-service"))
+    url = forms.CharField(
+        label="URL",
+        widget=example("https://dlp.example.com/check", inputmode="url"),
+        help_text="Only a superuser may set a private or loopback address.",
+    )
+    secret = SecretField(label="Signing secret")
+
+
 class ReplyField(forms.CharField):
     def to_python(self, value: Any) -> str:
         # A browser sends every line break of a text area as CR LF.

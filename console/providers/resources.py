@@ -1,7 +1,9 @@
 from rest_framework import serializers
 
-from console.providers.forms import ProviderForm, ScriptForm
+from console.providers.forms import ConnectionForm, ProviderForm, ScriptForm
 from console.resources.resource import Resource
+from guardrails.checks import writes as connections
+from guardrails.checks.models import Connection
 from guardrails.providers import writes
 from guardrails.providers.models import Provider, Script
 from guardrails.providers.schema import ProviderFields, ScriptFields
@@ -18,6 +20,12 @@ class ScriptSerializer(serializers.ModelSerializer[Script]):
     class Meta:
         model = Script
         fields = ["id", "model_name", *ScriptFields.model_fields, "created_at"]
+
+
+class ConnectionSerializer(serializers.ModelSerializer[Connection]):
+    class Meta:
+        model = Connection
+        fields = ["id", "name", "url", "has_secret", "created_at"]
 
 
 PROVIDERS = Resource(
@@ -52,4 +60,21 @@ SCRIPTS = Resource(
     create=writes.create_script,
     update=writes.update_script,
     delete=writes.delete_script,
+)
+
+CONNECTIONS = Resource(
+    noun="connection",
+    title="Webhooks",
+    templates="providers",
+    page_path="console/connections",
+    api_path="api/connection",
+    reader=Role.ADMIN,
+    writer=Role.ADMIN,
+    model=Connection,
+    accepts=connections.ConnectionFields,
+    answers=ConnectionSerializer,
+    form=ConnectionForm,
+    create=connections.create_connection,
+    update=connections.update_connection,
+    delete=connections.delete_connection,
 )

@@ -1,7 +1,7 @@
 from django.urls import path
 
 from console.providers import trials
-from console.providers.resources import PROVIDERS, SCRIPTS
+from console.providers.resources import CONNECTIONS, PROVIDERS, SCRIPTS
 from console.resources.api import api_routes
 from console.resources.pages import page_routes
 
@@ -14,4 +14,6 @@ urlpatterns = [
     *api_routes(SCRIPTS),
     path("console/scripts/preview", trials.script_preview, name="script-preview"),
     path("api/script/preview", trials.ScriptPreview.as_view(), name="api-script-preview"),
+    *page_routes(CONNECTIONS),
+    *api_routes(CONNECTIONS),
 ]

@@ -16,3 +16,17 @@ document.addEventListener("htmx:afterSwap", async ({ target }) => {
     delay = preview.dataset.delay;
   }
 });
+
+// The feed stands still while it is paused, out of sight, or being read from the keyboard.
+document.addEventListener("htmx:beforeRequest", (event) => {
+  if (event.target.id !== "results") return;
+  const paused = !document.getElementById("live").checked;
+  if (paused || document.hidden || event.target.querySelector(":focus-visible")) {
+    event.preventDefault();
+  }
+});
+
+// Filters that are not set stay out of the URL.
+document.querySelector(".filter-bar")?.addEventListener("formdata", ({ formData }) => {
+  for (const [name, value] of [...formData]) if (!value) formData.delete(name);
+});

@@ -1,0 +1,34 @@
+import django_filters
+
+from guardrails.workspaces.models import AuditEntry
+from matches.filters import WholeNumberFilter, within_reach
+from matches.models import DailyUsage
+
+
+class Dated(django_filters.FilterSet):
+    """Its subclasses' rows have, or are given, a UTC `day`."""
+
+    start = django_filters.DateFilter("day", "gte", label="From", validators=[within_reach])
+    end = django_filters.DateFilter("day", "lte", label="Through", validators=[within_reach])
+
+
+class AuditFilter(Dated):
+    username = django_filters.CharFilter()
+    action = django_filters.CharFilter(
+        lookup_expr="startswith", help_text="An action or its start: key.delete, or key."
+    )
+    object_id = WholeNumberFilter()
+
+    class Meta:
+        model = AuditEntry
+        fields: list[str] = []
+
+
+class UsageFilter(Dated):
+    token_id = WholeNumberFilter()
+    guardrail_id = WholeNumberFilter(min_value=0, help_text="0 finds the calls that had none.")
+    outcome = django_filters.CharFilter()
+
+    class Meta:
+        model = DailyUsage
+        fields: list[str] = []
