@@ -4,6 +4,7 @@ import time
 from typing import Any
 
 from celery import Task
+from celery.exceptions import WorkerLostError
 
 from guardrails.checks import tasks
 from guardrails.checks.contract import CheckFailed, Hit, Question, Ruling, all_of
@@ -57,9 +58,10 @@ async def _ask(task: "Task[Any, Any]", question: Question, timeout_ms: int, *mod
         raise CheckFailed(f"a local model reads at most {MAX_CHARACTERS:,} characters")
     seconds = timeout_ms / 1000
     try:
-        answer = await ask_async(task, *model, texts, time.time() + seconds, timeout=seconds)
-    except NoWorker:
-        raise CheckFailed("no worker for local models answered") from None
+        # Just inside the rule's own time-out, so that the error can say where the time went.
+        answer = await ask_async(task, *model, texts, time.time() + seconds, timeout=seconds * 0.98)
+    except (NoWorker, WorkerLostError):
+        raise CheckFailed(f"no worker for local models answered within {timeout_ms} ms") from None
     if "error" in answer:
         raise CheckFailed(answer["error"])
     return answer["results"]

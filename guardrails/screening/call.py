@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from guardrails.checks.contract import CheckFailed, Meter
+from guardrails.checks.contract import CheckFailed, Meter, together
 from guardrails.engine import LimitReached, Tally
 from guardrails.engine.rendering import edits
 from guardrails.screening.findings import (
@@ -48,9 +48,9 @@ class Call:
 
     async def screen(self, texts: Sequence[Text], stage: str, wait: bool = False) -> Screened:
         """Checks that can only record are left to `finish`, unless `wait` is set."""
-        keep_clean = self._needs_clean_parts(stage)
+        keep = self._parts_to_keep(stage)
         try:
-            parts = await self.screener.read(texts, stage, self.tallies[stage], keep_clean)
+            parts = await self.screener.read(texts, stage, self.tallies[stage], keep)
         except (LimitReached, Unscreenable) as error:
             block = self.give_up(error, "", stage)
             return Screened(["" if block else text.text for text in texts], block)
@@ -92,9 +92,14 @@ class Call:
 
     async def finish(self) -> None:
         """Runs the checks that only record, which nobody had to wait for."""
+        if not self.pending:
+            return
+        # What an abandoned stream still holds is masked before any check sees it.
+        for stream in self._streams:
+            stream.close()
+        self._parts["output"], self._streams = self._all_parts("output"), []
         stages, self._unwatched = self._unwatched - self._blocked, set()
-        if stages:
-            await asyncio.gather(*map(self._watch, stages))
+        await together(map(self._watch, stages))
 
     @property
     def findings(self) -> list[Finding]:
@@ -110,7 +115,7 @@ class Call:
 
     def unreadable(self, location: str, kind: str, stage: str, action: str) -> None:
         """Records content that is not text. `action` is what was done with it."""
-        enforced = action not in ("allow", "flag") and not self.screener.monitor
+        enforced = action not in ("allow", "flag") and self.screener.guards(stage, enforced=True)
         detail = f"unscreened: {kind}"
         finding = Finding(None, "unscreened", "unscreened", stage, action, enforced, detail, [])
         known = self._mishaps.setdefault(("unscreened", stage), finding)
@@ -149,11 +154,15 @@ class Call:
         self._blocked.add(stage)
         return Block(name, detail, location or f"the {stage}", stage, ERROR)
 
-    def _needs_clean_parts(self, stage: str) -> bool:
-        screener = self.screener
+    def _parts_to_keep(self, stage: str) -> str | None:
+        """What a part without matches must contain to be of further use. All contain ""."""
         if stage == "input":
-            return bool(screener.outside[stage] or self._vault or screener.needs_sources)
-        return bool(screener.outside[stage] or self._secrets or self.restoring)
+            needs_all, has_tags = self.screener.needs_sources, self._vault
+        else:
+            needs_all, has_tags = bool(self._secrets), self.restoring
+        if needs_all or self.screener.outside[stage]:
+            return ""
+        return "[" if has_tags else None
 
     def _all_parts(self, stage: str) -> list[Part]:
         if stage == "input":
@@ -194,7 +203,7 @@ class Call:
 
     async def _watch(self, stage: str) -> None:
         watchers = [each for each in self.screener.outside[stage] if not each.acts]
-        await self._consult(watchers, self._all_parts(stage), stage)
+        await self._consult(watchers, self._parts[stage], stage)
 
     async def _consult(
         self, checks: Sequence["Outside"], parts: list[Part], stage: str

@@ -110,7 +110,7 @@ class Vault:
         return self._tags[name, value]
 
     def restore(self, text: str, edits: Sequence[Edit], offset: int = 0) -> list[Edit]:
-        """The edits, and one for each of our tags between them, in a text that starts at `offset`."""
+        """The edits, and one for each of our tags between them. The text starts at `offset`."""
         restored = [
             Edit(offset + found.start(), offset + found.end(), self.values[found[0]])
             for start, end in _gaps(edits, offset, offset + len(text))

@@ -1,4 +1,4 @@
-"""Screening outside the gateway, for Test and Eval: blocking calls, and streams played from text."""
+"""Screening outside the gateway, for Test and Eval: blocking calls, and replayed streams."""
 
 import asyncio
 from collections.abc import Iterable, Sequence

@@ -4,10 +4,11 @@ import asyncio
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from guardrails.checks.contract import Check, CheckFailed, Hit, Item, Meter, Question, together
 from guardrails.checks.loading import load_checks
-from guardrails.engine import Action, Rule, Violation
+from guardrails.engine import Action, Passage, Rule, Violation
 from guardrails.engine.rendering import strongest
 from guardrails.engine.rules import OutsideRule, PiiRule
 from guardrails.screening.json_reader import without_surrogates
@@ -26,13 +27,15 @@ class Outside:
     stage: str
     enforced: bool
 
-    @property
-    def actions(self) -> set[Action]:
+    @cached_property
+    def actions(self) -> set[Action | None]:
+        """All that the check can do at this stage."""
         entities = self.rule.model_entities if isinstance(self.rule, PiiRule) else ("",)
+        passages = [Passage("", self.rule.roles[0], True, tool_call) for tool_call in (False, True)]
         return {
-            self.rule.action_for(entity, tool_call=tool_call)
+            self.rule.action_for(passage, self.stage, entity)
             for entity in entities
-            for tool_call in (False, True)
+            for passage in passages
         }
 
     @property
@@ -56,24 +59,25 @@ class Outside:
         return next(filter(None, remarks), "")
 
     def _groups(self, parts: Sequence[Part]) -> list[list[Part]]:
-        """One question for all the parts, or one for each action where a ruling names no part."""
+        """One question for all the parts; for a ruling that has no spans, one for each action."""
         groups: dict[str, list[Part]] = {}
         for part in filter(self._reads, parts):
-            action = "" if self.rule.type in ("pii", "external") else self._action(part, "")
+            action = "" if self.rule.type in ("pii", "external") else self._action(part)
             groups.setdefault(action, []).append(part)
         return list(groups.values())
 
     def _reads(self, part: Part) -> bool:
         origin, kind = part.origin, self.rule.type
-        if self.stage == "input" and origin.role not in self.rule.roles:
-            return False
         if origin.aside and kind in ("llm_judge", "grounding", "classifier"):
             return False
-        return bool(part.text.strip()) and not (origin.tool_call and kind == "grounding")
+        if origin.tool_call and kind == "grounding":
+            return False
+        return bool(part.text.strip() and self.rule.action_for(origin.passage(), self.stage))
 
-    def _action(self, part: Part, entity: str, asked: Action | None = None) -> Action:
-        latest = part.origin.latest or self.stage == "output"
-        allowed = self.rule.action_for(entity, latest=latest, tool_call=part.origin.tool_call)
+    def _action(self, part: Part, entity: str = "", asked: Action | None = None) -> Action:
+        """The rule's action, or what the check asked for if that is less."""
+        allowed = self.rule.action_for(part.origin.passage(), self.stage, entity)
+        assert allowed is not None
         return asked if asked and strongest((asked, allowed)) == allowed else allowed
 
     async def _ask(self, parts: list[Part], sources: Sequence[str], meter: Meter) -> str:
@@ -84,7 +88,7 @@ class Outside:
             Item(text, part.origin.role, part.origin.location)
             for text, part in zip(texts, parts, strict=True)
         ]
-        pinpoint = self.acts and self._action(parts[0], "") in ("mask", *STEERING)
+        pinpoint = self.acts and self._action(parts[0]) in ("mask", *STEERING)
         hits, remark = await self.check.rule_on(
             Question(self.stage, items, sources, meter, pinpoint)
         )

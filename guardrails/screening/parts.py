@@ -7,8 +7,10 @@ from guardrails.engine import Passage, Policy, Tally, Violation
 from guardrails.engine.rendering import Edit, edits, splice
 from guardrails.screening.json_reader import JsonReader, Scalar
 
-# Keys, strings and numbers in one request or answer. Each costs a few microseconds.
-MAX_SCALARS = 500_000
+# In one request or answer: the keys, strings and numbers of its JSON, and the matches. Each costs
+# the event loop a few microseconds, and no model's context has room for this many.
+MAX_SCALARS = 250_000
+MAX_MATCHES = 100_000
 # JSON is read in slices of this length, so that too many scalars are refused early.
 SLICE = 1 << 18
 
@@ -37,6 +39,9 @@ class Text:
     earlier_turn: bool = False
     # A side field, such as a schema or metadata: never spotlighted, and not shown to judges.
     aside: bool = False
+
+    def passage(self) -> Passage:
+        return Passage(self.text, self.role, self.latest, self.tool_call)
 
 
 @dataclass(slots=True)
@@ -76,15 +81,15 @@ def read_parts(
     texts: Sequence[Text],
     stage: str,
     tally: Tally,
-    keep_clean: bool,
+    keep: str | None,
     budget: float | None = None,
 ) -> list[Part]:
-    """The parts in which a local rule fired; with `keep_clean`, the others too."""
+    """The parts in which a local rule fired, and those that contain `keep`."""
     passages: list[Passage] = []
     owners: list[tuple[int, Scalar | None]] = []
     for index, text in enumerate(texts):
         if not text.json:
-            passages.append(Passage(text.text, text.role, text.latest, text.tool_call))
+            passages.append(text.passage())
             owners.append((index, None))
             continue
         for scalar, decoded in _scalars(text.text):
@@ -93,10 +98,12 @@ def read_parts(
             if len(owners) > MAX_SCALARS:
                 raise Unscreenable(f"there are more than {MAX_SCALARS:,} JSON keys and values")
     verdicts = policy.screen_passages(passages, stage, tally, budget)
+    if sum(len(verdict.violations) for verdict in verdicts) > MAX_MATCHES:
+        raise Unscreenable(f"there are more than {MAX_MATCHES:,} matches")
     return [
         Part(index, texts[index], passage.text, owner, verdict.violations)
         for (index, owner), passage, verdict in zip(owners, passages, verdicts, strict=True)
-        if keep_clean or verdict.violations
+        if verdict.violations or (keep is not None and keep in passage.text)
     ]
 
 

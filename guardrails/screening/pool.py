@@ -1,4 +1,4 @@
-"""Other processes for texts that are large or slow, so that the event loop keeps every stream going.
+"""Other processes for texts that are large or slow, so that the event loop keeps streams going.
 
 Threads would not do: `regex` counts the whole process's CPU against a pattern's time-out.
 """
@@ -50,7 +50,7 @@ async def read_elsewhere(
     texts: Sequence[Text],
     stage: str,
     tally: Tally,
-    keep_clean: bool,
+    keep: str | None,
 ) -> list[Part]:
     """As `read_parts`."""
     share = _shares.setdefault(workspace_id, asyncio.Semaphore(SHARE))
@@ -59,7 +59,7 @@ async def read_elsewhere(
     try:
         try:
             job = asyncio.get_running_loop().run_in_executor(
-                executor, _read, packed_policy, texts, stage, tally, keep_clean
+                executor, _read, packed_policy, texts, stage, tally, keep
             )
         except BaseException:
             share.release()
@@ -107,6 +107,6 @@ def _unpack(packed_policy: bytes) -> Policy:
 
 
 def _read(
-    packed_policy: bytes, texts: Sequence[Text], stage: str, tally: Tally, keep_clean: bool
+    packed_policy: bytes, texts: Sequence[Text], stage: str, tally: Tally, keep: str | None
 ) -> tuple[list[Part], Tally]:
-    return read_parts(_unpack(packed_policy), texts, stage, tally, keep_clean), tally
+    return read_parts(_unpack(packed_policy), texts, stage, tally, keep), tally

@@ -52,12 +52,18 @@ class Screener:
         # Whether a streamed answer must be held whole until the checks have ruled.
         self.holds_answer = any(each.acts for each in self.outside["output"])
         self._workspace_id = workspace_id
-        self.monitor = monitor
+        self._monitor = monitor
         self._pooled = pooled
         self._slow_until = 0.0
         self._alters = set(filter(self._may_alter, STAGES))
         self._reads = set(filter(self._may_read, STAGES))
-        self._guards = set(filter(self._may_guard, STAGES))
+        self._guards = {
+            (stage, enforced)
+            for stage in STAGES
+            for rule in self.rules
+            if _hides(rule, stage)
+            for enforced in (False, rule.mode == "enforce" and not monitor)
+        }
 
     def call(self) -> Call:
         return Call(self)
@@ -69,9 +75,9 @@ class Screener:
         """Whether the text of this stage can be stopped or changed."""
         return stage in self._alters
 
-    def guards(self, stage: str) -> bool:
-        """Whether a block or mask rule reads this stage, even if it is only monitored."""
-        return stage in self._guards
+    def guards(self, stage: str, enforced: bool = False) -> bool:
+        """Whether a block or mask rule reads this stage; with `enforced`, not a monitored one."""
+        return (stage, enforced) in self._guards
 
     def paid_calls(self, stage: str) -> int:
         """How many calls to a provider one text of this stage makes."""
@@ -86,23 +92,23 @@ class Screener:
         return any(each.entity != "max_chars" for found in verdicts for each in found.violations)
 
     async def read(
-        self, texts: Sequence[Text], stage: str, tally: Tally, keep_clean: bool
+        self, texts: Sequence[Text], stage: str, tally: Tally, keep: str | None
     ) -> list[Part]:
         """Runs the local rules. For small texts it never suspends."""
         if not self._pooled:
-            return read_parts(self.policy, texts, stage, tally, keep_clean)
+            return read_parts(self.policy, texts, stage, tally, keep)
         if pool.is_small(texts) and monotonic() >= self._slow_until:
             try:
-                return read_parts(self.policy, texts, stage, tally, keep_clean, INLINE_SECONDS)
+                return read_parts(self.policy, texts, stage, tally, keep, INLINE_SECONDS)
             except OutOfTime:
                 self._slow_until = monotonic() + SLOW_SECONDS
         return await pool.read_elsewhere(
-            self._workspace_id, self._packed_policy, texts, stage, tally, keep_clean
+            self._workspace_id, self._packed_policy, texts, stage, tally, keep
         )
 
     @cached_property
     def _packed_policy(self) -> bytes:
-        return pool.pack(self.policy, self.monitor)
+        return pool.pack(self.policy, self._monitor)
 
     def _may_alter(self, stage: str) -> bool:
         if stage == "output" and (self.reversible or self.hides_secrets):
@@ -114,12 +120,10 @@ class Screener:
             return True
         return self.alters(stage) or self.policy.reads(stage) or bool(self.outside[stage])
 
-    def _may_guard(self, stage: str) -> bool:
-        readers = (rule for rule in self.rules if rule.reads(stage))
-        return any(
-            rule.actions & HIDING and (rule.type, stage) != ("grounding", "input")
-            for rule in readers
-        )
+
+def _hides(rule: Rule, stage: str) -> bool:
+    reads = rule.reads(stage) and (rule.type, stage) != ("grounding", "input")
+    return reads and bool(rule.actions & HIDING)
 
 
 def calls_out(rule: Rule) -> bool:

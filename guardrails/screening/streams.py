@@ -1,4 +1,4 @@
-"""Screens one block of an answer as it arrives, with the result that `Call.screen` gives it whole."""
+"""Screens one block of an answer as it arrives, with the result that it would have whole."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence

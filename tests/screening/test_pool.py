@@ -1,0 +1,102 @@
+import asyncio
+import multiprocessing
+import subprocess
+import sys
+
+import psutil
+import pytest
+
+from guardrails.screening import Text, pool
+from tests.screening.examples import EMAIL, pattern, pii, run, screen, screener, texts
+
+LARGE = "plain words " * 5_000
+
+
+@pytest.fixture(scope="module", autouse=True)
+def no_processes_left():
+    yield
+    pool.shut_down()
+
+
+def test_a_large_request_is_read_elsewhere_with_the_same_result():
+    rules = pii("email", reversible=True), {**pii("ip"), "action": "flag"}
+    request = texts(LARGE + EMAIL, Text(r'{"to": "\n omar@example.org"}', "arguments", json=True))
+    assert not pool.is_small(request)
+    pooled, inline = screener(*rules).call(), screener(*rules, pooled=False).call()
+    screened = screen(pooled, *request)
+    assert screened.texts == [LARGE + "[EMAIL_1]", r'{"to": "\n [EMAIL_2]"}']
+    assert screened.verdicts == screen(inline, *request).verdicts
+    assert pooled.findings == inline.findings
+
+
+def test_characters_counted_elsewhere_stay_counted():
+    limit = {"type": "max_chars", "stage": "input", "action": "block", "max_chars": len(LARGE)}
+    call = screener(limit).call()
+    assert screen(call, LARGE).block is None
+    assert screen(call, "x").block is not None
+
+
+def test_dense_json_is_not_small():
+    assert not pool.is_small([Text("[" + "1," * 1_000 + "1]", "arguments", json=True)])
+
+
+def test_slow_patterns_are_refused_and_keep_no_other_workspace_waiting(monkeypatch):
+    monkeypatch.setattr(pool, "SHARE", 1)
+    slow = screener(pattern(r"(a|aa)+b"), workspace_id=1)
+    other = screener(pii("email"), workspace_id=2)
+
+    async def scene():
+        crowd = [slow.call().screen(texts("a" * 80 + " b"), "input") for _ in range(4)]
+        crowd = list(map(asyncio.create_task, crowd))
+        await asyncio.sleep(0)
+        small = await other.call().screen(texts(EMAIL), "input")
+        assert not any(task.done() for task in crowd)
+        large = await other.call().screen(texts(LARGE + EMAIL), "input")
+        assert not crowd[-1].done()
+        for task in crowd[1:]:
+            task.cancel()
+        return small, large, await crowd[0]
+
+    small, large, refused = run(scene())
+    assert (small.texts, large.texts) == (["[EMAIL]"], [LARGE + "[EMAIL]"])
+    assert (refused.block.code, refused.texts) == ("guardrail_error", [""])
+    assert refused.block.detail == "regex: its pattern ran out of time"
+
+
+def test_a_process_that_dies_refuses_its_call_and_is_replaced():
+    pool.shut_down()
+    guardrail = screener(pii("email"))
+
+    async def scene():
+        others = set(multiprocessing.active_children())
+        reading = asyncio.create_task(guardrail.call().screen(texts(LARGE), "input"))
+        await asyncio.sleep(0)
+        for child in set(multiprocessing.active_children()) - others:
+            child.kill()
+        return await reading
+
+    assert run(scene()).block.code == "guardrail_error"
+    assert screen(guardrail.call(), LARGE).block is None
+
+
+PARENT = """
+import asyncio, multiprocessing, sys
+from guardrails.screening import Screener, Text, pool
+
+rules = [{"type": "keyword", "stage": "input", "action": "mask", "keywords": ["x"]}]
+asyncio.run(Screener(rules, workspace_id=None).call().screen([Text("a " * 50_000, "t")], "input"))
+loaded = pool._executor().submit(eval, "'django' in __import__('sys').modules").result()
+print(multiprocessing.active_children()[0].pid, loaded, flush=True)
+sys.stdin.read()
+"""
+
+
+def test_processes_load_no_django_and_die_with_their_parent():
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+    with subprocess.Popen([sys.executable, "-c", PARENT], text=True, **pipes) as parent:
+        pid, has_django = parent.stdout.readline().split()
+        assert psutil.Process(int(pid)).ppid() == parent.pid
+        parent.kill()
+        # The child shares this pipe, which therefore ends only when the child does.
+        assert parent.stdout.read() == ""
+    assert has_django == "False"
