@@ -8,9 +8,7 @@ import pytest
 from django.conf import settings
 from django.core.management import CommandError, call_command
 
-from tests.evals.policies import confusion, fruit, jsonl, keyword
-
-JUDGE = {"type": "llm_judge", "stage": "input", "action": "block", "judge_model": "sim/echo"}
+from tests.evals.policies import JUDGE, confusion, fruit, jsonl, keyword
 
 
 @pytest.fixture
@@ -79,7 +77,7 @@ def test_a_question_names_the_option_that_answers_it(evaluate):
     [
         ({"policy": [keyword("a", "shout")]}, "rule 1, action"),
         ({"policy": {"name": "no rules"}}, "list"),
-        ({"policy": [JUDGE | {"judge_rubric": "Rude?"}]}, "rule 1 calls a model"),
+        ({"policy": [JUDGE]}, "rule 1 calls a model"),
         ({"corpus": '{"text": "a"}\n{"text": '}, "Line 2: not valid JSON"),
     ],
 )
@@ -104,4 +102,4 @@ def test_it_runs_with_no_server_and_leaves_nothing_behind(tmp_path):
     assert "Scored 102 samples" in finished.stderr
     assert "does not meet --min-recall 0.95" in finished.stderr
     assert "entity email" in finished.stdout
-    assert os.listdir(tmp_path) == ["policy.json"]
+    assert [path.name for path in tmp_path.iterdir()] == ["policy.json"]

@@ -38,9 +38,7 @@ def label_meaning(value: str) -> tuple[str, str]:
 
 
 class Command(BaseCommand):
-    help = (
-        "Score a policy on a corpus. Exits 1 below a bar or if a sample errs, and 2 on bad input."
-    )
+    help = "Score a policy on a corpus. Exits 1 below a bar or on an error, 2 on bad input."
     requires_system_checks: list[str] = []
 
     def add_arguments(self, parser: ArgumentParser) -> None:
