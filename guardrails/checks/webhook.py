@@ -13,6 +13,7 @@ from pydantic import BaseModel, Field, ValidationError
 
 from guardrails.checks.contract import CheckFailed, Hit, Item, Question, Ruling, all_of
 from guardrails.checks.models import Connection
+from guardrails.engine import Action
 from guardrails.providers import outbound
 
 MAX_REPLY_BYTES = 256 * 1024
@@ -50,17 +51,19 @@ class Webhook:
         if not reply.values:
             return Ruling(all_of(items, range(len(items)), reply.action), remark)
         # In a thread, so that other calls go on between one search of a long text and the next.
-        return Ruling(await asyncio.to_thread(self._find, reply, items), remark)
+        return Ruling(
+            await asyncio.to_thread(self._find, reply.values, reply.action, items), remark
+        )
 
-    def _find(self, reply: Reply, items: Sequence[Item]) -> list[Hit]:
+    def _find(self, values: list[str], action: Action, items: Sequence[Item]) -> list[Hit]:
         """Every occurrence of the values, overlapping ones too."""
         hits: list[Hit] = []
-        for value in dict.fromkeys(reply.values):
+        for value in dict.fromkeys(values):
             found = len(hits)
             for index, item in enumerate(items):
                 start = item.text.find(value)
                 while start >= 0 and len(hits) < MAX_HITS:
-                    hits.append(Hit(index, start, start + len(value), action=reply.action))
+                    hits.append(Hit(index, start, start + len(value), action=action))
                     start = item.text.find(value, start + 1)
             if len(hits) == MAX_HITS:
                 raise self._failure(f"named values that occur {MAX_HITS:,} times or more")

@@ -199,6 +199,9 @@ class JsonReader:
         assert token is not None
         gap, quote, bare, following = token.groups()
         end = start + len(gap)
+        if "[:" in gap:
+            # No JSON has this, and an IPv6 address such as [::1] must not be read as a number.
+            return self._open_plain(start)
         if len(gap) == MAX_TOKEN or (end == len(text) and final):
             self._follow(gap)
             return end
@@ -219,6 +222,9 @@ class JsonReader:
                     number = Scalar("number", self._offset + end, self._cue, self._parent)
                     pieces.append(Piece(number, bare, True))
                 return end + len(bare)
+        return self._open_plain(start)
+
+    def _open_plain(self, start: int) -> int:
         self._open = Scalar("plain", self._offset + start, self._cue, self._parent)
         return start
 

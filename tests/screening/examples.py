@@ -1,6 +1,7 @@
 """Rules, values and shorthands that the screening and check tests share."""
 
 import asyncio
+from itertools import pairwise
 
 from guardrails.providers import outbound
 from guardrails.screening import Screener, Text
@@ -52,4 +53,4 @@ def screen(call, *items, stage="input", wait=False, **fields):
 
 def chunked(text, cuts):
     edges = [0, *sorted(cut % (len(text) + 1) for cut in cuts), len(text)]
-    return [text[start:end] for start, end in zip(edges, edges[1:], strict=False)]
+    return [text[start:end] for start, end in pairwise(edges)]

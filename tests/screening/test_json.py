@@ -12,7 +12,7 @@ from guardrails.screening.streams import MAX_HELD
 from tests.screening.examples import CARD, EMAIL, chunked, keyword, pattern, pii, screen, screener
 
 MASKING = screener(
-    pii("email", "credit_card", "ssn"),
+    pii("email", "credit_card", "ssn", "ip"),
     keyword("😀 code", "[INST]", action="mask", mask_with='<"\\>'),
 )
 BLOCKING = screener(pii("email", "credit_card", entity_actions={"credit_card": "block"}))
@@ -52,6 +52,7 @@ CASES = {
     "prose": (f"Write to {EMAIL}.", "Write to [EMAIL]."),
     "prose that starts like a number": ("4111 1111 1111 1111 is it", "[CREDIT_CARD] is it"),
     "prose that starts like an array": ("[INST] go", '<"\\> go'),
+    "an address that looks like an array": ('["[::1]"]', '["[[IP]]"]'),
     "prose after JSON": (f'{{"a": 1}} or {EMAIL}', '{"a": 1} or [EMAIL]'),
     "cut short": (rf'{{"to": "\n{EMAIL}', r'{"to": "\n[EMAIL]'),
     "an unknown escape": (rf'["\q {EMAIL} \u12"]', r'["\q [EMAIL] \u12"]'),
