@@ -11,7 +11,6 @@ from django.views.decorators.http import require_POST
 from console.forms import offer
 from console.matches.api import download, readable_values
 from console.pages import page, paginate
-from console.parts import ACTIONS
 from guardrails.workspaces.changes import Actor
 from guardrails.workspaces.models import Role, Workspace
 from matches import queries, writes
@@ -34,6 +33,7 @@ PERIODS = {
     365: "Last year",
 }
 LESS_USED = ("rule_type", "rule_label", "model_name", "request_id", "start_at", "end_at")
+ACTIONS = ("block", "mask", "flag", "annotate", "spotlight", "allow", "error")
 GROUPS_SHOWN = 200
 
 
@@ -107,7 +107,7 @@ def _feed_of(request: HttpRequest, group: queries.Group) -> str:
 
 def _dress(form: forms.Form, workspace: Workspace, keys: dict[int, str]) -> None:
     guardrails = dict(workspace.guardrails.values_list("id", "name"))
-    actions = {action: action.capitalize() for action in (*ACTIONS, "error")}
+    actions = {action: action.capitalize() for action in ACTIONS}
     offer(form, "days", "Period", PERIODS if "days" in form.data else {"": "Custom"} | PERIODS)
     offer(form, "guardrail_id", "Guardrail", {"": "All"} | guardrails)
     offer(form, "token_id", "Key", {"": "All"} | keys)
