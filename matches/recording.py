@@ -60,7 +60,7 @@ class SpoolRecorder:
         """What cannot be moved now stays on disk for the next process."""
         self._mover.cancel()
         self._writer.seal()
-        # Released on the moving thread, it is an orphan like any other by the time of the last move.
+        # Released on the moving thread, it is an orphan like any other for the last move.
         self._database.run(self._spool.release)
         with suppress(Exception):
             await asyncio.wait_for(self._database.run(move_orphans, self._root), LAST_MOVE_SECONDS)

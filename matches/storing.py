@@ -5,6 +5,7 @@ This runs on the gateway's CPU budget, so rows go in many to a statement, with n
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from dataclasses import fields
 from datetime import UTC, datetime
 from itertools import chain
 from operator import attrgetter, itemgetter
@@ -13,6 +14,7 @@ from typing import Any
 import orjson
 from django.db import connection, models
 
+from guardrails.gateway.records import MatchRecord
 from guardrails.keys.counters import add_spending
 from guardrails.workspaces.models import Workspace
 from matches.models import DIMENSIONS, DailyMatches, DailyUsage, Match
@@ -25,7 +27,10 @@ ROWS_A_STATEMENT = 200
 # The line of a day's usage for what judges spent, which no key's quota pays for.
 JUDGE = "judge"
 
-MATCH_COLUMNS = tuple(field.attname for field in Match._meta.fields if not field.primary_key)
+# A match's row is partly its own and partly its call's.
+MATCH_COLUMNS = tuple(field.name for field in fields(MatchRecord))
+CALL_COLUMNS = tuple(f.attname for f in Match._meta.fields if f.name not in ("id", *MATCH_COLUMNS))
+COLUMNS = CALL_COLUMNS + MATCH_COLUMNS
 MATCHES_LINE = ("workspace_id", "day", *DIMENSIONS)
 USAGE_LINE = ("workspace_id", "day", "token_id", "guardrail_id", "guardrail_version", "outcome")
 USAGE_NAMES = ("token_name", "guardrail_name")
@@ -35,32 +40,31 @@ def store(calls: Sequence[Call]) -> None:
     """Call it inside a transaction. Calls of a workspace that has been deleted go with it."""
     workspaces = Workspace.objects.filter(pk__in={call["workspace_id"] for call in calls})
     alive = set(workspaces.values_list("pk", flat=True))
-    adapt = connection.ops.adapt_datetimefield_value
-    dated = []
+    calls = [call for call in calls if call["workspace_id"] in alive]
     for call in calls:
-        if call["workspace_id"] in alive:
-            moment = datetime.fromtimestamp(call["time"], UTC)
-            dated.append({**call, "created_at": adapt(moment), "day": moment.date()})
-    store_matches(dated)
-    store_usage(dated)
-    store_spending(dated)
+        # Both databases read this as a time in UTC, and it is how Django writes one to SQLite.
+        call["created_at"] = str(datetime.fromtimestamp(call["time"], UTC)).removesuffix("+00:00")
+        call["day"] = call["created_at"][:10]
+        call["false_positive"] = False
+    store_matches(calls)
+    store_usage(calls)
+    store_spending(calls)
 
 
 def store_matches(calls: Sequence[Call]) -> None:
-    matches = [
-        {
-            **call,
-            **match,
-            "locations": orjson.dumps(match["locations"]).decode(),
+    rows, lines = [], []
+    of_call, of_match = itemgetter(*CALL_COLUMNS), itemgetter(*MATCH_COLUMNS)
+    line_of = itemgetter(*map(("day", *COLUMNS).index, MATCHES_LINE))
+    for call in calls:
+        for match in call["matches"]:
+            match["locations"] = orjson.dumps(match["locations"]).decode()
             # An outside check has a say in it, and PostgreSQL refuses a NUL.
-            "detail": match["detail"].replace("\0", ""),
-            "false_positive": False,
-        }
-        for call in calls
-        for match in call["matches"]
-    ]
-    insert(Match, MATCH_COLUMNS, list(map(itemgetter(*MATCH_COLUMNS), matches)))
-    add_matches(map(itemgetter(*MATCHES_LINE), matches), 1)
+            match["detail"] = match["detail"].replace("\0", "")
+            row = of_call(call) + of_match(match)
+            rows.append(row)
+            lines.append(line_of((call["day"], *row)))
+    (copy if connection.vendor == "postgresql" else insert)(Match, COLUMNS, rows)
+    add_matches(lines, 1)
 
 
 def count_matches(matches: Iterable[Match], step: int = 1) -> None:
@@ -133,3 +137,15 @@ def insert(
             batch = rows[start : start + ROWS_A_STATEMENT]
             statement = f"{opening} {','.join([blanks] * len(batch))} {ending}"
             cursor.execute(statement, list(chain.from_iterable(batch)))
+
+
+def copy(model: type[models.Model], columns: Sequence[str], rows: Sequence[Row]) -> None:
+    """psycopg fills in an INSERT's blanks in Python, which took most of the time of a move."""
+    statement = f"COPY {model._meta.db_table} ({quoted(columns)}) FROM STDIN"
+    with (
+        connection.cursor() as cursor,
+        connection.wrap_database_errors,
+        cursor.copy(statement) as stream,
+    ):
+        for row in rows:
+            stream.write_row(row)

@@ -7,8 +7,7 @@ from typing import Any
 from guardrails.encryption import digest
 from guardrails.keys.models import KEY_PREFIX, Key
 from guardrails.keys.schema import KeyFields
-from guardrails.providers.validation import validated
-from guardrails.workspaces.changes import Actor, Forbidden, Invalid, audit, change
+from guardrails.workspaces.changes import Actor, Forbidden, Invalid, audit, change, validated
 from guardrails.workspaces.models import Role
 
 # A client may send back what it read.

@@ -28,7 +28,7 @@ def is_public(host: str) -> bool:
 
 
 def is_plainly_private(host: str) -> bool:
-    """An early hint for forms. A name can resolve to anything, so the real check is on connecting."""
+    """An early hint for forms. A name can resolve to anything: the real check is later."""
     try:
         return not is_public(host)
     except ValueError:

@@ -69,7 +69,7 @@ class Remote:
     ) -> Reply:
         url = f"{self._base_url}{path}?{query}" if query else self._base_url + path
         try:
-            # `sock_read` starts only once the body is sent, which a stuck provider never lets happen.
+            # `sock_read` starts only once the body is sent, which a stuck provider prevents.
             async with asyncio.timeout(self._patience):
                 response = await outbound.session(self._allow_private).request(
                     method,

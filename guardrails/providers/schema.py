@@ -26,7 +26,7 @@ class ProviderFields(BaseModel):
         None,
         pattern=r"^[!-~]*$",
         max_length=4096,
-        description="Never read back. Left out, it is kept unless the URL changes; empty clears it.",
+        description="Never read back. Left out, it is kept unless the URL changes.",
     )
     models: list[Glob] = Field(["*"], max_length=200, description="The models it serves, as globs.")
 

@@ -6,8 +6,7 @@ from typing import Any
 from guardrails.providers.addresses import may_be_private
 from guardrails.providers.models import Provider, Script
 from guardrails.providers.schema import ProviderFields, ScriptFields
-from guardrails.providers.validation import validated
-from guardrails.workspaces.changes import Actor, Invalid, audit, change
+from guardrails.workspaces.changes import Actor, Invalid, audit, change, validated
 from guardrails.workspaces.models import Role
 
 # A client may send back what it read.

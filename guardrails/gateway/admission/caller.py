@@ -4,7 +4,7 @@ import json
 import re
 import time
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, TypeGuard
 
 from guardrails.encryption import seal_text
 from guardrails.gateway.admission.quotas import Quotas
@@ -27,7 +27,7 @@ def cannot_record() -> Refusal:
     return Refusal(503, "recording_failed", message, NO_RETRY)
 
 
-def is_model_name(model: object) -> bool:
+def is_model_name(model: object) -> TypeGuard[str]:
     return isinstance(model, str) and MODEL_NAME.fullmatch(model) is not None
 
 
@@ -124,12 +124,13 @@ class Caller:
         """The client chooses the model name, so it could carry a value into the feed."""
         if not is_model_name(model):
             return ""
-        if model not in self._grant.router.named_models:
-            letters = bare(model)
-            values = (value for finding in findings for value in finding.matched)
-            if any((bare(value) or value) in letters or value in model for value in values):
-                return WITHHELD
-        return str(model)
+        if model in self._grant.router.named_models:
+            return model
+        letters = bare(model)
+        values = (bare(value) for finding in findings for value in finding.matched)
+        if any(value and value in letters for value in values):
+            return WITHHELD
+        return WITHHELD if self.guardrail and self.guardrail.fires_on(model) else model
 
     def _match(self, finding: Finding) -> MatchRecord:
         logged = self.guardrail and self.guardrail.log_raw_content

@@ -91,7 +91,7 @@ class Gatekeeper:
         return Caller(grant, address, cors, self._quotas, self._recorder)
 
     async def preflight(self, headers: Mapping[bytes, bytes]) -> Headers:
-        """A preflight carries no key, so any demo key's origin passes. The call itself is checked."""
+        """A preflight carries no key, so any demo key's origin passes until the call."""
         listed = await self._directory.lists_origin(origin_of(headers))
         return (
             *allow_origin(headers, listed),

@@ -43,9 +43,7 @@ class Quotas:
             raise Refusal(429, "insufficient_quota", message, NO_RETRY)
         # Otherwise, ending every answer with a blocked word would make a key free for ever.
         if spending.refunded > quota:
-            message = (
-                f"this key's refunds for blocked answers have passed its quota of {quota:,} tokens"
-            )
+            message = f"refunds for blocked answers have passed this key's quota of {quota:,}"
             raise Refusal(429, "refund_limit_reached", message, NO_RETRY)
 
     def charge(self, key: Key, used: int, refunded: int) -> None:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from ipaddress import IPv4Network, IPv6Network, ip_network
 from typing import Any
 
@@ -37,6 +37,8 @@ class Guard:
         self.built = False
         self._workspace_id = guardrail.workspace_id
         self._rules = rules
+        # For model names, which are few and come again on every call.
+        self.fires_on = lru_cache(maxsize=64)(lambda name: self.screener.finds(name))
 
     def build(self) -> None:
         if not self.built:

@@ -9,8 +9,8 @@ class Migration(migrations.Migration):
     initial = True
 
     dependencies = [
-        ('policies', '0001_initial'),
-        ('workspaces', '0001_initial'),
+        ('policies', "__first__"),
+        ('workspaces', "__first__"),
     ]
 
     operations = [

@@ -10,7 +10,7 @@ class Migration(migrations.Migration):
     initial = True
 
     dependencies = [
-        ('workspaces', '0001_initial'),
+        ('workspaces', "__first__"),
     ]
 
     operations = [
