@@ -1,6 +1,5 @@
 """What the tab and the API are sent, checked once for both."""
 
-from collections.abc import Mapping
 from pathlib import PurePath
 from typing import IO, Any, NamedTuple
 
@@ -39,7 +38,7 @@ class UploadForm(serializers.Serializer[Any]):
         help_text="One form field for each label, such as labels.positive=catch.",
     )
 
-    def validate_file(self, file: UploadedFile) -> UploadedFile:
+    def validate_file(self, file: "UploadedFile[bytes]") -> "UploadedFile[bytes]":
         if (file.size or 0) > MAX_UPLOAD_BYTES:
             raise serializers.ValidationError(f"The limit is {MAX_UPLOAD_BYTES // 2**20} MB.")
         return file
@@ -63,14 +62,14 @@ class BrowseForm(serializers.Serializer[Any]):
     after = serializers.IntegerField(default=0, min_value=0, help_text="A sample's number.")
 
 
-def cleaned(form: type[serializers.Serializer[Any]], data: Mapping[str, Any]) -> dict[str, Any]:
+def cleaned(form: type[serializers.Serializer[Any]], data: object) -> dict[str, Any]:
     bound = form(data=data)
     if not bound.is_valid():
         raise Invalid({name: _first_message(errors) for name, errors in bound.errors.items()})
     return dict(bound.validated_data)
 
 
-def read_upload(data: Mapping[str, Any]) -> Upload:
+def read_upload(data: object) -> Upload:
     given = cleaned(UploadForm, data)
     file = given.pop("file")
     name = given.pop("name", None) or PurePath(file.name).stem[:100]

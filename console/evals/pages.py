@@ -9,6 +9,7 @@ from urllib.parse import urlencode, urlsplit
 from django.core.exceptions import BadRequest
 from django.http import HttpRequest, HttpResponse, QueryDict, StreamingHttpResponse
 from django.shortcuts import render
+from django.utils.datastructures import MultiValueDict
 from django.views.decorators.http import require_POST
 from django_htmx.http import replace_url, reswap, retarget
 
@@ -172,9 +173,9 @@ def _draft(request: HttpRequest) -> Any:
         raise Invalid({"rules": "not valid JSON"}) from None
 
 
-def _answers(request: HttpRequest) -> QueryDict:
+def _answers(request: HttpRequest) -> MultiValueDict[str, Any]:
     """The file, and the choices that were not left open."""
-    answers = QueryDict(mutable=True)
+    answers: MultiValueDict[str, Any] = MultiValueDict()
     answers.update({name: value for name, value in request.POST.items() if value})
     answers.update(request.FILES.dict())
     return answers

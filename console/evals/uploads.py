@@ -47,6 +47,6 @@ class SealedUploadHandler(FileUploadHandler):
         if start < MAX_UPLOAD_BYTES:
             self._file.append(raw_data)
 
-    def file_complete(self, file_size: int) -> UploadedFile:
+    def file_complete(self, file_size: int) -> "UploadedFile[bytes]":
         self._file.sealed.seek(0)
         return UploadedFile(io.BufferedReader(self._file), self.file_name, size=file_size)

@@ -89,7 +89,9 @@ class CorpusReader:
         given = self._structured(record, fields.label, "label")
         spans = self._structured(record, fields.spans, "spans")
         if holds_spans(given):
-            given, spans = None, given + (spans if isinstance(spans, list) else [])
+            if spans:
+                raise BadRecord("both the label and another field hold spans")
+            spans, given = given, None
         label = self._labels.read(given, line, truth_means_catch=truth_means_catch)
         values: tuple[Span, ...] = ()
         if spans is not None:

@@ -110,7 +110,7 @@ def _flag(name: str) -> str:
 def _read_rules(path: Path) -> list[Any]:
     try:
         policy = json.loads(path.read_bytes())
-        rules: list[Any] = policy.get("rules") if isinstance(policy, dict) else policy
+        rules: Any = policy.get("rules") if isinstance(policy, dict) else policy
         parsed = parse_rules(rules)
     except (OSError, ValueError, RecursionError, InvalidRules) as error:
         raise CommandError(f"{path}: {error}", returncode=BAD_INPUT) from None
@@ -121,12 +121,13 @@ def _read_rules(path: Path) -> list[Any]:
                 "Disable it in this file, or start the run through the API.",
                 returncode=BAD_INPUT,
             )
-    return rules
+    return list(rules)
 
 
 def _choices(options: dict[str, Any]) -> Choices:
     given = {each.name: options[each.name] for each in fields(Choices) if options[each.name]}
-    return Choices(**given | {"labels": dict(options["labels"] or ())})
+    given["labels"] = dict(options["labels"] or ())
+    return Choices(**given)
 
 
 def _how_to_answer(question: Question) -> str:
