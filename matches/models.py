@@ -10,11 +10,13 @@ from guardrails.workspaces.models import Workspace
 FEED_FILTERS = (
     "guardrail_id",
     "token_id",
-    "rule_type",
-    "rule_label",
+    "repeat",
+    "false_positive",
     "action",
     "stage",
+    "rule_type",
     "model_name",
+    "rule_label",
 )
 
 
@@ -57,12 +59,14 @@ class Match(MatchDimensions):
     class Meta:
         verbose_name_plural = "matches"
         indexes = [
-            models.Index(fields=["workspace", "created_at", "id"], name="match_feed"),
-            *(
-                models.Index(fields=["workspace", field, "created_at", "id"], name=f"match_{field}")
-                for field in FEED_FILTERS
+            # Any mix of filters is settled inside this one index. An index for each filter was
+            # twice as slow when two filters share few matches, and every insert pays for each.
+            models.Index(
+                fields=["workspace", "created_at", "id", *FEED_FILTERS], name="match_feed"
             ),
-            models.Index(fields=["workspace", "request_id"], name="match_request_id"),
+            models.Index(
+                fields=["workspace", "request_id", "created_at", "id"], name="match_request"
+            ),
         ]
 
     @property
