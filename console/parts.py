@@ -2,17 +2,29 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, get_args
 
 from django import template
 from django.templatetags.static import static
 from django.urls import reverse
 from django.utils.html import format_html
 
+from guardrails.engine import Action
+from guardrails.workspaces.changes import Actor
+from guardrails.workspaces.models import Role
+
 register = template.Library()
 
-ACTIONS = ("block", "mask", "flag", "annotate", "spotlight", "allow")
-# The colours of a chart's series that are not actions, in turn.
+# The colour of a chart's series, by its name.
+TONES = {action: action for action in get_args(Action)} | {
+    "error": "neutral",
+    "answered": "allow",
+    "input blocked": "block",
+    "output blocked": "spotlight",
+    "failed": "flag",
+    "abandoned": "neutral",
+}
+# Any other series takes the next of these.
 OTHER_TONES = ("accent", "annotate", "flag", "spotlight", "allow", "neutral")
 
 
@@ -21,6 +33,11 @@ def icon(name: str) -> str:
     return format_html(
         '<svg class="icon" aria-hidden="true"><use href="{}#{}"/></svg>', static("icons.svg"), name
     )
+
+
+@register.filter
+def is_admin(actor: Actor) -> bool:
+    return actor.role >= Role.ADMIN
 
 
 @register.filter
@@ -56,7 +73,7 @@ def bar_chart(
 ) -> dict[str, Any]:
     """One stacked bar for each label. A series named after an action takes its colour."""
     tones = {
-        name: name if name in ACTIONS else OTHER_TONES[place % len(OTHER_TONES)]
+        name: TONES.get(name, OTHER_TONES[place % len(OTHER_TONES)])
         for place, name in enumerate(series)
     }
     peak = max(map(sum, zip(*series.values(), strict=True)), default=0)

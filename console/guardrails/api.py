@@ -48,7 +48,12 @@ def policy_download(guardrail: Guardrail) -> HttpResponse:
     return HttpResponse(write_policy(guardrail), "application/json", headers=headers)
 
 
-class Guardrails(WorkspaceView):
+@extend_schema(tags=["Guardrails"])
+class GuardrailView(WorkspaceView):
+    """Files its routes under one heading of the API reference."""
+
+
+class Guardrails(GuardrailView):
     least_role = {"GET": Role.VIEWER, "POST": Role.DEVELOPER}
 
     @extend_schema(responses=GuardrailSerializer(many=True))
@@ -64,7 +69,7 @@ class Guardrails(WorkspaceView):
         return shown(writes.create_guardrail(self.actor, request.data), 201)
 
 
-class OneGuardrail(WorkspaceView):
+class OneGuardrail(GuardrailView):
     least_role = {"GET": Role.VIEWER} | dict.fromkeys(("PUT", "PATCH", "DELETE"), Role.DEVELOPER)
 
     @extend_schema(responses=GuardrailSerializer)
@@ -90,7 +95,7 @@ class OneGuardrail(WorkspaceView):
         return Response(status=204)
 
 
-class KeysInUse(WorkspaceView):
+class KeysInUse(GuardrailView):
     least_role = {"GET": Role.VIEWER}
 
     @extend_schema(responses=AttachedKeySerializer(many=True))
@@ -99,7 +104,7 @@ class KeysInUse(WorkspaceView):
         return self.listed(find_guardrail(self.actor, id).keys.all(), AttachedKeySerializer)
 
 
-class Export(WorkspaceView):
+class Export(GuardrailView):
     least_role = {"GET": Role.VIEWER}
 
     @extend_schema(responses=dict)
@@ -108,7 +113,7 @@ class Export(WorkspaceView):
         return policy_download(find_guardrail(self.actor, id))
 
 
-class Import(WorkspaceView):
+class Import(GuardrailView):
     least_role = {"POST": Role.DEVELOPER}
     parser_classes = [MultiPartParser]
 
@@ -124,7 +129,7 @@ class Import(WorkspaceView):
         return shown(writes.create_guardrail(self.actor, policy), 201)
 
 
-class Meta(WorkspaceView):
+class Meta(GuardrailView):
     least_role = {"GET": Role.VIEWER}
 
     @extend_schema(responses=dict)
@@ -133,7 +138,7 @@ class Meta(WorkspaceView):
         return Response(catalogue())
 
 
-class MyPermissions(WorkspaceView):
+class MyPermissions(GuardrailView):
     least_role = {"GET": Role.VIEWER}
 
     @extend_schema(responses=shapes.Permissions)

@@ -6,9 +6,8 @@ from drf_spectacular.utils import extend_schema
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from console.api import WorkspaceView
 from console.guardrails import shapes
-from console.guardrails.api import find_guardrail
+from console.guardrails.api import GuardrailView, find_guardrail
 from console.guardrails.preview import preview
 from guardrails.engine.rules import OutsideRule
 from guardrails.policies.models import Guardrail
@@ -23,7 +22,7 @@ from guardrails.workspaces.models import Role
 LOCAL_SECONDS = 15
 
 
-class Test(WorkspaceView):
+class Test(GuardrailView):
     least_role = {"POST": Role.DEVELOPER}
 
     @extend_schema(request=shapes.Trial, responses={200: shapes.TrialVerdict, 503: dict})
@@ -59,7 +58,7 @@ def _patience(rules: list[dict[str, Any]]) -> float:
     return LOCAL_SECONDS + 2 * slowest / 1000
 
 
-class Preview(WorkspaceView):
+class Preview(GuardrailView):
     least_role = {"POST": Role.DEVELOPER}
 
     @extend_schema(request=shapes.Draft, responses=shapes.Preview)

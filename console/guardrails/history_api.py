@@ -9,9 +9,8 @@ from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from console.api import WorkspaceView
 from console.guardrails import shapes
-from console.guardrails.api import find_guardrail, shown
+from console.guardrails.api import GuardrailView, find_guardrail, shown
 from console.guardrails.serializers import (
     GuardrailSerializer,
     VersionSerializer,
@@ -31,7 +30,7 @@ def compared(guardrail: Guardrail, query: Mapping[str, Any]) -> dict[str, Any]:
     return {"from": earlier.number, "to": later.number, "changes": list(map(asdict, changes))}
 
 
-class History(WorkspaceView):
+class History(GuardrailView):
     least_role = {"GET": Role.VIEWER}
 
     @extend_schema(responses=VersionSerializer(many=True))
@@ -42,7 +41,7 @@ class History(WorkspaceView):
         )
 
 
-class OneVersion(WorkspaceView):
+class OneVersion(GuardrailView):
     least_role = {"GET": Role.VIEWER}
 
     @extend_schema(responses=shapes.StoredVersion)
@@ -52,7 +51,7 @@ class OneVersion(WorkspaceView):
         return Response({**VersionSerializer(version).data, **version.snapshot})
 
 
-class Diff(WorkspaceView):
+class Diff(GuardrailView):
     least_role = {"GET": Role.VIEWER}
 
     @extend_schema(
@@ -64,7 +63,7 @@ class Diff(WorkspaceView):
         return Response(compared(find_guardrail(self.actor, id), request.query_params.dict()))
 
 
-class Revert(WorkspaceView):
+class Revert(GuardrailView):
     least_role = {"POST": Role.DEVELOPER}
 
     @extend_schema(request=shapes.Revert, responses=GuardrailSerializer)

@@ -7,6 +7,7 @@ import { entityTitle } from "./entities.js";
 import { ask, failure, outsideCalls, stage } from "./question.js";
 import { resetReplay } from "./replay.js";
 import { ruleTitle } from "./rules.js";
+import { showTab } from "./tabs.js";
 import { verdictView } from "./verdict.js";
 
 const sample = byId("sample");
@@ -67,16 +68,29 @@ function offer(title, samples) {
   return samples.length > 0 && element("div.offered", {}, element("h3.help", {}, title), buttons);
 }
 
-async function prefill() {
-  fill(byId("samples"), offer("The preset catches", page.catches), offer("and lets pass", page.passes));
-  const wanted = new URLSearchParams(location.search).get("sample");
-  if (!wanted) return page.catches.length && use(page.catches[0]);
+async function useFromCorpus(id) {
   try {
-    use(await send("GET", `/eval/samples/${encodeURIComponent(wanted)}`));
+    use(await send("GET", `/eval/samples/${encodeURIComponent(id)}`));
   } catch (error) {
     fill(byId("samples"), failure(error));
   }
 }
+
+function prefill() {
+  fill(byId("samples"), offer("The preset catches", page.catches), offer("and lets pass", page.passes));
+  const wanted = new URLSearchParams(location.search).get("sample");
+  if (wanted) useFromCorpus(wanted);
+  else if (page.catches.length) use(page.catches[0]);
+}
+
+// Following the Eval tab's link would load the page again, and drop the draft being tuned.
+document.addEventListener("click", async (event) => {
+  const id = event.target.closest("[data-open-sample]")?.dataset.openSample;
+  if (!id) return;
+  event.preventDefault();
+  await useFromCorpus(id);
+  showTab("test");
+});
 
 for (const id of ["sample", "sources", "trial-stage", "trial-role"]) byId(id).addEventListener("input", changed);
 byId("test-tab").addEventListener("shown", changed);
