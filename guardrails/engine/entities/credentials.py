@@ -21,13 +21,22 @@ _PLACEHOLDER = re.compile(
 )
 # Calls, subscripts, attributes and types: code that fetches a secret is not one.
 _CODE = re.compile(
-    r"[(!&*@]*[A-Za-z_$][\w$]*(?:[(\[<]|(?:\??\.|::|->)[A-Za-z_]{2}\w*(?:$|[^\w!@#]))"
-    r"|\(?\w+[)}\]:,]+(?:$|[A-Za-z_]+\b)"
+    r"[(\[]|[!&*@]*[A-Za-z_$][\w$]*(?:[(\[<]|(?:\??\.|::|->)[A-Za-z_]\w+(?:$|[^\w!@#]))"
+    r"|\w+[)}\]:,]+(?:$|[A-Za-z_]+\b)"
 )
 _LOCATION = re.compile(r"https?://|(?:~|\.{0,2})/[a-z._-]+/|[A-Z]+(?:_[A-Z0-9]+)+$")
 _WORDS = re.compile(r"_*[A-Za-z]+\d{0,3}(?:[_.:/ -]+(?:[A-Za-z]+\d{0,3}|\d{1,4}))*_*$")
 _IDENTIFIER = re.compile(r"[A-Za-z_.-]+$")
-_NOT_SECRET = ("public", "publishable", "page", "next", "continuation", "idempotency", "cache")
+_NOT_SECRET = (
+    "public",
+    "publickey",
+    "publishable",
+    "page",
+    "next",
+    "continuation",
+    "idempotency",
+    "cache",
+)
 # Anything this long is taken unread, so that a refusal never costs more than this.
 _SURELY_SECRET = 256
 
@@ -46,39 +55,50 @@ def _url_password(match: Match[str]) -> tuple[int, int] | None:
 def _header_token(match: Match[str]) -> tuple[int, int] | None:
     value = match["secret"]
     is_words = value.islower() or value.isupper() or value.istitle()
-    return None if is_words and not any(map(str.isdigit, value)) else _secret(match)
+    return None if is_words and not _has_digit(value) else _secret(match)
 
 
 def _assigned(match: Match[str]) -> tuple[int, int] | None:
     value = match["secret"]
     if len(value) >= _SURELY_SECRET:
         return match.span("secret")
-    qualifier = text_before(match, 16).lower().rstrip("_-")
+    qualifier = text_before(match).lower().rstrip("_-")
     if qualifier.endswith(_NOT_SECRET) or _LOCATION.match(value):
         return None
-    if not match["quote"] and _CODE.match(value):
+    if not match["quote"] and _CODE.match(value) and not _is_random_in_environment(match, value):
         return None
     fits = _is_password(match, value) if match["password"] else _is_token(match, value)
     return _secret(match) if fits else None
 
 
 def _is_environment(match: Match[str]) -> bool:
-    return match["name"].isupper() and match["operator"].rstrip() in ("=", ":")
+    """`NAME=value` or `NAME: value`. With spaces round the `=`, a bare value may be a variable."""
+    is_literal = bool(match["quote"]) or match["operator"].rstrip(" ") == ":"
+    return match["name"].isupper() and (is_literal or match["operator"] == "=")
+
+
+def _is_random_in_environment(match: Match[str], value: str) -> bool:
+    """A generated password may hold a dot or a bracket, and so pass for code."""
+    is_open_call = value.endswith(("(", "["))
+    return _is_environment(match) and _has_digit(value) and not is_open_call
+
+
+def _has_digit(value: str) -> bool:
+    return any(map(str.isdigit, value))
 
 
 def _is_password(match: Match[str], value: str) -> bool:
     """A password may be any word, so a bare word counts where no variable could stand."""
     if " " in value:
-        return _is_environment(match) or not _WORDS.match(value.rstrip(".!?:"))
+        is_sentence = value.count(" ") > 3 or _WORDS.match(value.rstrip(".!?:"))
+        return _is_environment(match) or not is_sentence
     if match["quote"]:
         return True
     if '"' in match["operator"]:  # A JSON number or literal, which a bare mask would break.
         return False
-    in_connection_string = (
-        text_before(match, 1) in (";", "-", "&", "?") and match["operator"] == "="
-    )
+    in_parameters = match["operator"] == "=" and text_before(match)[-1:] in (";", "-", "&", "?")
     in_yaml = match["operator"] == ": " and match["line_end"] is not None and value.islower()
-    return _is_environment(match) or in_connection_string or in_yaml or not _IDENTIFIER.match(value)
+    return _is_environment(match) or in_parameters or in_yaml or not _IDENTIFIER.match(value)
 
 
 def _is_token(match: Match[str], value: str) -> bool:
@@ -90,24 +110,27 @@ def _is_token(match: Match[str], value: str) -> bool:
         return len(value) >= 16 and match["name"].isupper() and not _WORDS.match(value)
     if _is_environment(match):
         return True
-    if name != "token" and match["quote"] and any(map(str.isdigit, value)):
+    if name != "token" and match["quote"] and _has_digit(value):
         return True
     return len(value) >= 12 and not _WORDS.match(value)
 
 
 _NAME = (
-    r"(?P<name>(?i:(?P<password>pass(?:word|wd|phrase)|(?<![a-z])pwd|_pass)"
+    r"(?P<name>(?i:(?P<password>pass(?:word|wd|phrase)|(?<![a-z])pwd|(?<!_to|rst|ond|one)_pass)"
     r"|secret(?:[_-]?key(?:_base)?)?|token|credentials"
     r"|(?:api|access|auth|private|signing|encryption|master|license)[_-]?key|_key))"
 )
 _OPERATOR = r"(?P<operator>(?:\\?[\"'])?\]?[ \t]{0,8}(?::=|=>|[:=])[ \t]{0,8})"
 _FIRST = r"(?![\s,;:=)\]}+>|])"
+_PLAIN = r"[^\"\\\n]"
+_BARE = r"[^\x00-\x20\"'`\\&,;\x7f-\U0010ffff]"
+_NOT_NEXT_PARAMETER = r"[&,;](?![\w-]{1,24}[=:]|[A-Za-z]{1,16} [A-Za-z]{1,16}=|\W|\Z)"
 # A value stops short of a backslash that may start an escape of the JSON round it.
 _VALUE = (
-    rf"(?:(?P<quote>\"){_FIRST}(?P<secret>(?:[^\"\\\n]|\\[^\n]){{4}}[^\"\\\n]*+(?:\\.[^\"\\\n]*+)*+)"
-    rf"|(?P<quote>\\\"){_FIRST}(?P<secret>[^\"\\\n]{{4,}}+)"
+    rf"(?:(?P<quote>\"){_FIRST}(?P<secret>(?:[^\"\\\n]|\\.){{4}}{_PLAIN}*+(?:\\.{_PLAIN}*+)*+)"
+    rf"|(?P<quote>\\\"){_FIRST}(?P<secret>{_PLAIN}{{4,}}+)"
     rf"|(?P<quote>'){_FIRST}(?P<secret>[^'\"\\\n]{{4,}}+)"
-    rf"|{_FIRST}(?P<secret>(?:[!#-%(-+\--:<-\[\]-_a-~]|[&,;](?![\w-]{{1,24}}[= ]|\W|\Z)){{4,}}+))"
+    rf"|{_FIRST}(?P<secret>(?:{_BARE}|{_NOT_NEXT_PARAMETER}){{4,}}+))"
     r"(?=(?P<line_end>[\r\n]|\\n|\Z)?)"
 )
 _LABELLED = r"\\?[\"']?[ \t]{0,8}(?:[:=]|is)?[ \t]{0,8}\\?[\"'`]?"
@@ -117,11 +140,12 @@ CREDENTIALS = (
         name="aws_secret_key",
         title="AWS secret access key",
         group="secret",
-        matches="Forty characters after `aws_secret_access_key`, `SecretAccessKey` or an access key ID",
+        matches="Forty characters after a label such as `SecretAccessKey`, or after a key ID",
         leaves="The same forty characters with no such label",
         detectors=(
             Detector(
-                pattern=rf"(?:(?i:secret[_ -]?access[_ -]?key|aws[_ -]?secret(?:[_ -]?key)?){_LABELLED}"
+                pattern=r"(?:(?i:secret[_ -]?access[_ -]?key|aws[_ -]?secret(?:[_ -]?key)?)"
+                rf"{_LABELLED}"
                 r"|A[KS]IA[A-Z0-9]{16}[,:\s]{1,3})(?P<secret>[A-Za-z0-9/+]{40,}+)",
                 trigger=r"(?i:secret[_ -]?access|aws[_ -]?secret)|A[KS]IA[A-Z0-9]{16}",
                 reach=20,
@@ -188,9 +212,9 @@ CREDENTIALS = (
         detectors=(
             Detector(
                 pattern=_NAME + _OPERATOR + _VALUE,
-                trigger=r"(?i)(?:pass(?:word|wd|phrase)?|pwd|secret|token|credentials|key(?:_base)?)"
+                trigger=r"(?i)(?:pass(?:word|wd|phrase)?|pwd|secret|token|credentials|key|_base)"
                 r"\\?[\"']?\]?[ \t]{0,8}[:=]",
-                reach=28,
+                reach=30,
                 validate=_assigned,
             ),
         ),

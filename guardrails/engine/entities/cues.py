@@ -6,20 +6,17 @@ import unicodedata
 from ahocorasick_rs import BytesAhoCorasick, MatchKind
 from regex import Match
 
-from guardrails.engine.detector import CONTEXT
 from guardrails.engine.entities.edges import text_before
 
-_ESCAPE = re.compile(r"\\[nrt]|\\u00[0-7][0-9a-f]|%[0-7][0-9a-f]")
-_ESCAPES = ("\\n", "\\r", "\\t")
 _NUMBER_WORDS = (
-    r"numbers?|num|nos?|nr|n[°º]|num[eé]ro|número|nummer|id|code|番号|[号號][码碼]?|번호"
+    r"numbers?|num|nos?|nr|n[°º]|n[uú]m[eé]ro|numm?er|nomor|numara(?:m|sı)?|id|code"
+    r"|номер|番号|[号號][码碼]?|번호"
 )
 _PUNCTUATION = r"[ \t\n:#=.\"'`*\\(\[は是为為]"
 _NAMING_GAP = re.compile(rf"(?:{_PUNCTUATION}|{_NUMBER_WORDS}|is|was){{0,16}}")
 _ANOTHER_NUMBER = re.compile(r"\d(?:[ .()]{0,2}\d){5}")
-_LIST_GOES_ON = re.compile(
-    r"\d[\"']? ?(?:[,;/、&\s]|,? ?(?:or|and|ou|et|oder|und|o|y|e|或|和|と))\s*[\"']?$"
-)
+_JOINER = r"\b(?:or|and|ou|et|oder|und|o|y|e)\b|[或和と、]"
+_LIST = re.compile(rf"\D*\d(?:[\d ().+\"',;/&\n]|{_JOINER})*(?<![\d.(+])")
 
 
 class Cue:
@@ -38,7 +35,7 @@ class Cue:
 
     def gap(self, match: Match[str]) -> str | None:
         """The text from the nearest cue word to the candidate, in lower case, or None."""
-        return self.gap_in(text_before(match, CONTEXT))
+        return self.gap_in(text_before(match))
 
     def gap_in(self, before: str) -> str | None:
         if not before.isascii():
@@ -56,7 +53,7 @@ class Cue:
                 while not _ends_word(before, end):
                     end += 1
             if _ends_word(before, end):
-                return _ESCAPE.sub(" ", lowered[end:])
+                return lowered[end:]
         return None
 
     def names(self, match: Match[str]) -> bool:
@@ -75,7 +72,7 @@ def is_naming(gap: str) -> bool:
 
 
 def continues_list(gap: str) -> bool:
-    return _LIST_GOES_ON.search(gap) is not None
+    return _LIST.fullmatch(gap) is not None and _ANOTHER_NUMBER.search(gap) is not None
 
 
 def is_unclaimed(gap: str) -> bool:
@@ -89,10 +86,11 @@ def _is_latin(character: str) -> bool:
 
 
 def _begins_word(text: str, start: int) -> bool:
-    if start == 0 or not (_is_latin(text[start - 1]) and _is_latin(text[start])):
+    if start == 0 or not _is_latin(text[start]):
         return True
-    is_camel_case = text[start - 1].islower() and text[start].isupper()
-    return is_camel_case or text.endswith(_ESCAPES, 0, start)
+    if not (_is_latin(text[start - 1]) or text[start - 1].isdigit()):
+        return True
+    return text[start - 1].islower() and text[start].isupper()
 
 
 def _ends_word(text: str, end: int) -> bool:

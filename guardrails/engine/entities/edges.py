@@ -1,6 +1,10 @@
 """Where a value may begin and end, as pieces of patterns and triggers."""
 
+import re
+
 from regex import Match
+
+from guardrails.engine.detector import CONTEXT
 
 # Escapes end in a letter or digit that is no part of the value after them: JSON's \n and \u0022,
 # a URL's %20, a terminal's colour code.
@@ -20,8 +24,19 @@ WORD_EDGE = rf"(?:^|[^A-Za-z0-9]|{ESCAPE})"
 NUMBER_EDGE = rf"(?:^|\D|{ESCAPE})"
 NO_DIGIT_AFTER = r"(?:\D|$)"
 
+_ESCAPE = re.compile(r"\\u([0-9a-fA-F]{4})|%([0-7][0-9A-Fa-f])|\\+([nrt])|\x1b\[[0-9;]*m")
 
-def text_before(match: Match[str], length: int) -> str:
-    """What stands before a candidate. `length` may be at most the detector module's `CONTEXT`."""
+
+def text_before(match: Match[str]) -> str:
+    """As much as a validator may read before its candidate, with escapes decoded."""
     start = match.start()
-    return match.string[start - length if start > length else 0 : start]
+    before = match.string[start - CONTEXT if start > CONTEXT else 0 : start]
+    if "\\" in before or "%" in before or "\x1b" in before:
+        return _ESCAPE.sub(_decoded, before)
+    return before
+
+
+def _decoded(escape: re.Match[str]) -> str:
+    if code := escape[1] or escape[2]:
+        return chr(int(code, 16))
+    return {"n": "\n", "t": "\t"}.get(escape[3], "")

@@ -14,7 +14,10 @@ _ALNUM = rf"{_LETTERS}0-9"
 _IN_MAILBOX = rf"[{_ALNUM}_.+'’-]"
 _ESCAPED_LETTER = r"\\u0(?:0[c-fC-F]|1[0-9a-fA-F])[0-9a-fA-F]"
 
-_NOT_INSIDE_ESCAPE = r"(?!(?<=\\)(?:[nrt]|u[0-9a-fA-F]{4})|(?<=%)(?:[235][0-9A-F]|0[9AD]))"
+_NOT_INSIDE_ESCAPE = (
+    r"(?!(?<=\\)(?:[nrt]|u[0-9a-fA-F]{4})|(?<=%)(?:[235][0-9A-F]|0[9AD])"
+    r"|(?<=\x1b\[|\x1b\[[0-9];)[0-9]{1,2}m)"
+)
 _START = rf"(?:(?<![{_ALNUM}]){_NOT_INSIDE_ESCAPE}|{AFTER_ESCAPE})"
 _MAILBOX = (
     rf"(?:[{_ALNUM}]|{_ESCAPED_LETTER}){_IN_MAILBOX}{{0,63}}+"
@@ -45,6 +48,9 @@ def _address(match: Match[str]) -> tuple[int, int] | None:
     candidate, domain, ending = match.group(0, "domain", "ending")
     if ending in _NOT_TOP_LEVEL or _VERSION.match(domain) or candidate.startswith("git@"):
         return None
+    if ".." in candidate:  # An ellipsis, which no address holds.
+        start = candidate.rindex("..") + 2
+        return (match.start() + start, match.end()) if candidate[start].isalnum() else match.span()
     if candidate.startswith(_STRING_PREFIXES):
         return match.start() + 2, match.end()
     return match.span()

@@ -75,7 +75,7 @@ def _identifier(
 
 
 def _is_part_of_more(match: Match[str]) -> bool:
-    follows_number = text_before(match, 2).removesuffix(" ").isdigit()
+    follows_number = text_before(match)[-2:].removesuffix(" ").isdigit()
     is_in_row = match[0].replace(" ", "").isdigit() and " " in match[0]
     return (is_in_row and (follows_number or bool(match["more"]))) or REFERENCES.names(match)
 

@@ -28,7 +28,7 @@ _ABOUT_VERSIONS = Cue("""
     version | versions | upgrad* | downgrad* | bump* | release* | firmware | fixed in | changelog
     | oid | oids | spec | specification | section | sections | clause | 版本 | バージョン
 """)
-_PACKAGE = re.compile(r"(?:[a-z][=~><]=|[A-Z][A-Za-z]+/|[a-z]-)$")
+_PACKAGE = re.compile(r"(?:[a-z][=><]=|~= ?|[A-Z][A-Za-z]+/|[a-z]-)$")
 _ADDRESS_WORDS = Cue("""
     ip | ips | ipv4 | ipv6 | inet6 | addr* | host* | server | node | client | src | dst | tcp | udp
     | dns | resolver | gateway | nameserver
@@ -52,7 +52,7 @@ def _ipv4(match: Match[str]) -> tuple[int, int] | None:
         return match.span()
     if _NUMBERING.names(match):
         return None
-    in_package = (first_dot == 1 or ends_in_zeros) and _PACKAGE.search(text_before(match, 16))
+    in_package = (first_dot == 1 or ends_in_zeros) and _PACKAGE.search(text_before(match))
     about_versions = not address.startswith("10.") and _ABOUT_VERSIONS.gap(match) is not None
     if in_package or (about_versions and max(map(int, address.split(".")[:3])) < 32):
         return match.span() if _ADDRESS_WORDS.introduces(match) else None
@@ -66,7 +66,7 @@ def _ipv6(match: Match[str]) -> tuple[int, int] | None:
         is_fingerprint = len(groups) == 8 and all(len(group) == 2 for group in groups)
         return None if is_fingerprint else match.span()
     is_numeric = len(groups) < 3 and all(map(str.isdigit, groups))
-    is_slice = is_numeric and _SUBSCRIPT.search(text_before(match, 2))
+    is_slice = is_numeric and _SUBSCRIPT.search(text_before(match)[-2:])
     if _ROUTED_IPV6.match(match[0]) and not is_slice:
         return match.span()
     return match.span() if groups and _ADDRESS_WORDS.names(match) else None

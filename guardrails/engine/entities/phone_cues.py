@@ -5,14 +5,16 @@ A phone number has no check digit, so these cues are read more strictly than oth
 """
 
 import re
+from enum import IntEnum
 
 from regex import Match
 
 from guardrails.engine.entities.cues import Cue, continues_list, is_naming, is_unclaimed
 
 _NOUNS = Cue("""
-    phone | phones | phonenum* | phoneno | telephone* | cellphone | tel | ph | mob | mobile | cell
-    | fax | landline | hotline | helpline | whatsapp | viber | msisdn | caller id | callback number
+    phone | phones | phonenum* | phoneno | telephone* | cellphone | tel | ph: | ph. | mob | mobile
+    | cell | fax | landline | hotline | helpline | whatsapp | viber | msisdn | caller id
+    | callback number
     | contact number | contact no | my number | your number | his number | her number | our number
     | their number | new number | direct line | téléphone* | tél | portable | mon numéro | telefon*
     | handy* | mobil | mobilnummer | rufnummer | festnetz* | faxnummer | telefax | meine nummer
@@ -51,20 +53,36 @@ _FIRST_ROW = re.compile(r"[^:=]*(?:\n|values)[^:=]*[|,\t(] ?[\"']?")
 _QUANTITY = re.compile(r"1[4-9]\d{8}(?:\d{3})?|.*000|(?:19|20)\d\d ?- ?(?:19|20)\d\d|\d+\.\d+")
 
 
-def is_cued(match: Match[str], number: str, word_after: str) -> bool:
-    # Weaker cues do not count for what looks like a timestamp, a round amount or a span of years.
-    is_plausible = not _QUANTITY.fullmatch(number)
-    is_likely = is_plausible and not (number.isdigit() and len(number) < 10)
+class Strength(IntEnum):
+    NONE = 0
+    WEAK = 1  # `call 4155550132`, a column's name, a label after the number
+    FAIR = 2  # `call me at 5550132`
+    STRONG = 3  # `phone: 5550132`
+
+
+def strength_before(match: Match[str]) -> Strength:
+    strength = Strength.NONE
     gap = _NOUNS.gap(match)
     if gap is not None and is_unclaimed(gap):
         if is_naming(gap) or continues_list(gap) or _LEADS_TO_NUMBER.fullmatch(gap):
-            return True
-        if is_likely and _FIRST_ROW.fullmatch(gap):
-            return True
+            return Strength.STRONG
+        if _FIRST_ROW.fullmatch(gap):
+            strength = Strength.WEAK
     gap = _VERBS.gap(match)
     if gap is not None and is_unclaimed(gap):
-        if is_plausible and _POINTS_TO_NUMBER.fullmatch(gap):
-            return True
-        if is_likely and _DIRECT_OBJECT.fullmatch(gap):
-            return True
-    return is_likely and word_after in _LABELS_AFTER
+        if _POINTS_TO_NUMBER.fullmatch(gap):
+            return Strength.FAIR
+        if _DIRECT_OBJECT.fullmatch(gap):
+            return Strength.WEAK
+    return strength
+
+
+def strength_after(word: str) -> Strength:
+    return Strength.WEAK if word in _LABELS_AFTER else Strength.NONE
+
+
+def strength_needed(number: str) -> Strength:
+    """The more a number looks like a timestamp, an amount or a count, the more cue it needs."""
+    if _QUANTITY.fullmatch(number):
+        return Strength.STRONG
+    return Strength.FAIR if number.isdigit() and len(number) < 10 else Strength.WEAK

@@ -10,7 +10,7 @@ from guardrails.engine.detector import Detector, Entity
 from guardrails.engine.entities.checksums import digits_of
 from guardrails.engine.entities.cues import REFERENCES
 from guardrails.engine.entities.edges import ESCAPE, NO_DIGIT_AFTER, NUMBER_EDGE, START, text_before
-from guardrails.engine.entities.phone_cues import is_cued
+from guardrails.engine.entities.phone_cues import strength_after, strength_before, strength_needed
 
 _EXTENSION = r"(?:,? ?(?i:x|ext\.?|extension|poste|int\.|durchwahl)[ :]{0,2}[0-9]{1,6}(?![0-9]))?"
 # The commonest spelling is told by the pattern alone, which saves the validator most of its work.
@@ -28,8 +28,9 @@ _OTHER_NUMBER = (
     r"|[0-3]?[0-9][./-][0-3]?[0-9][./-](?:19|20)[0-9]{2}(?![0-9])"
     r"|[0-9]{1,3}(?:\.[0-9]{1,3}){3}(?!\.?[0-9])"
 )
+_BRACKET = r"(?:\((?=\+?[0-9]{1,6}\)))"
 _RUN = (
-    rf"{_RUN_START}(?!{_OTHER_NUMBER})(?:\(?(?:\+|%2[Bb]) ?)?\(?"
+    rf"{_RUN_START}(?!{_OTHER_NUMBER})(?:{_BRACKET}?(?:\+|%2[Bb]) ?)?{_BRACKET}?"
     rf"[0-9]{{1,17}}+(?:{_SEPARATOR}[0-9]{{1,12}}+){{0,8}}+"
 )
 _FOLLOWING = r"(?P<following>[:,][0-9]|[ (-]{0,2}(?:[A-Za-z]{1,8}|[0-9%$€£¥₹元円원])|)"
@@ -84,18 +85,21 @@ def _phone(match: Match[str]) -> tuple[int, int] | None:
     start = match.start()
     run = match["run"]
     if run is None:
-        is_code = match.string[start - 1] == "-" and _PIECE_OF_CODE.search(text_before(match, 2))
+        is_code = match.string[start - 1] == "-" and _PIECE_OF_CODE.search(text_before(match)[-2:])
         return None if is_code or REFERENCES.names(match) else match.span()
     if len(run) < 7:
         return None
-    before = text_before(match, 6)
-    readings = list(_readings(match))
-    for number, end, _ in readings:
+    before = text_before(match)[-6:]
+    readings = []
+    for number, end, word_after in _readings(match):
         if _is_evident(number, before, is_whole=number == run) and not REFERENCES.names(match):
-            return _span(number, start, end)
-    for number, end, word_after in readings:
-        if is_cued(match, number, word_after):
-            return _span(number, start, end)
+            return start, end
+        readings.append((number, end, word_after))
+    if readings:
+        strength = strength_before(match)
+        for number, end, word_after in readings:
+            if max(strength, strength_after(word_after)) >= strength_needed(number):
+                return start, end
     return None
 
 
@@ -110,7 +114,7 @@ def _readings(match: Match[str]) -> Iterator[tuple[str, int, str]]:
     is_time_or_decimal = following[:1] in (":", ",") and len(run) - run.rfind(" ") <= 4
     if not (is_glued or is_time_or_decimal or word_after in _UNITS) and _could_be_dialled(run):
         yield run, match.start("following"), word_after
-    if word_after not in _UNITS and not _TABLE_CELL.match(run):
+    if word_after not in _UNITS:
         for group_break in reversed(list(_GROUP_BREAK.finditer(run))):
             number = run[: group_break.start()]
             if _could_be_dialled(number):
@@ -123,22 +127,17 @@ def _could_be_dialled(number: str) -> bool:
     return 7 <= digits <= most and len(number) <= digits + 14 and bool(_USUAL_DOTS.match(number))
 
 
-def _span(number: str, start: int, end: int) -> tuple[int, int]:
-    is_bracket_outside = number.startswith("(") and number.count("(") > number.count(")")
-    return start + is_bracket_outside, end
-
-
 def _is_evident(number: str, before: str, is_whole: bool) -> bool:
     """Whether the spelling alone says that this is a phone number."""
+    if _TABLE_CELL.match(number) and (not is_whole or _PIECE_OF_ROW.search(before)):
+        return False
     if prefix := _COUNTRY_CODE.match(number):
         return _is_international(number[prefix.end() :]) and not _AMOUNT.fullmatch(number)
     if _PIECE_OF_CODE.search(before):
         return False
-    if _TABLE_CELL.match(number) and (not is_whole or _PIECE_OF_ROW.search(before)):
-        return False
     if _CHINESE_MOBILE.fullmatch(number):
         return any("\u4e00" <= character <= "\u9fff" for character in before[-3:])
-    return _NATIONAL.fullmatch(number if ")" in number else number.lstrip("(")) is not None
+    return _NATIONAL.fullmatch(number) is not None
 
 
 def _is_international(number: str) -> bool:

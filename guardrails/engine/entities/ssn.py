@@ -30,7 +30,7 @@ def _ssn(match: Match[str]) -> tuple[int, int] | None:
 
 def _is_part_of_more(match: Match[str]) -> bool:
     """Whether this is the end of a code such as `PO-123-45-6789`, or of a row of numbers."""
-    before = text_before(match, 2)
+    before = text_before(match)[-2:]
     if " " in match[0]:
         return match["more"] is not None or before.rstrip(" ").isdigit()
     return before.endswith("-") and before.isupper()

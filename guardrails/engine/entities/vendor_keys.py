@@ -35,7 +35,7 @@ def _key(name: str, title: str, matches: str, *detectors: Detector) -> Entity:
 
 
 _OPENAI = Detector(
-    # Many services copy this prefix. One long run, or capitals with digits, tells a key from a slug.
+    # Many services copy this prefix. A long run, or capitals with digits, tells a key from a slug.
     pattern=rf"{START}sk-(?!ant-|or-v1-|hb-|[xX]{{8}})(?=(?:proj|svcacct|admin)-{_LOOKS_RANDOM}"
     rf"|{_URL_SAFE}{{0,24}}?{_ALNUM}{{18}}|(?={_URL_SAFE}{{0,24}}[A-Z]){_URL_SAFE}{{0,24}}[0-9])"
     rf"{_URL_SAFE}{{20,}}+",
@@ -74,7 +74,7 @@ VENDOR_KEYS = (
         name="api_key_openai",
         title="OpenAI API key",
         group="secret",
-        matches="`sk-`, `sk-proj-`, `sk-svcacct-` and `sk-admin-` keys, and other services' `sk-` keys",
+        matches="`sk-`, `sk-proj-`, `sk-svcacct-`, `sk-admin-`, and other services' `sk-` keys",
         leaves="`sk-learn`, `task-` and other words that contain `sk-`",
         detectors=(_OPENAI,),
     ),

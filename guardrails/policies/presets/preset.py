@@ -3,11 +3,14 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+Stage = Literal["input", "output"]
+
 
 @dataclass(frozen=True, slots=True)
 class Sample:
-    stage: Literal["input", "output"]
+    stage: Stage
     text: str
+    role: str = "user"
 
 
 @dataclass(frozen=True, slots=True)

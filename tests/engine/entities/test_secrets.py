@@ -112,6 +112,7 @@ IN_CONTEXT = {
         /login?user=jo&password=«swordfish»&access_token=«<a30>»&next=/
         mysql --password=«swordfish» and connect(password="«swordfish»")
         config["api_key"] = "«<h32>»"
+        DB_PASSWORD=«john.doe(42)x»⏎TOKEN = some_variable⏎digest = password = base64.b16encode(x)
         My password: «Hunter2!»
         password = request.form["password"]; token = get_token(); api_key=os.environ["API_KEY"]
         def login(password: str, token: AccessToken, api_key: SecretStr | None = None):
@@ -177,6 +178,8 @@ def armour(label, *body):
 
 
 RSA = armour("RSA PRIVATE KEY", "MII<b61>", "<b64>", "a<b63>", "<b10>==")
+PGP = armour("PGP PRIVATE KEY BLOCK", "Version: GnuPG v2", "", "<b64>", "<b8>", "=<b4>")
+ENCRYPTED = armour("EC PRIVATE KEY", "Proc-Type: 4,ENCRYPTED", "DEK-Info: DES-CBC,<h16>", "<b64>")
 
 
 @pytest.mark.parametrize(
