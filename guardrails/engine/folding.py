@@ -3,6 +3,7 @@
 Each code point is folded on its own, so how a text is cut into chunks cannot matter.
 """
 
+import re
 import unicodedata
 from collections.abc import Iterable
 from functools import cache
@@ -21,6 +22,7 @@ _FOLDABLE = regex.compile(
 _BLOCKS_WITH_FOLDABLES = (range(0x80, 0x20000), range(0xE0000, 0xE01F0))
 
 _ASCII = bytes(range(128))
+_IDEOGRAPHS = re.compile("[\u4e00-\u9fff]+")
 
 # Turkish has a dotted capital and a dotless small i, which Unicode's case folding keeps apart.
 _SAME_IN_KEYWORDS = {"İ": "i", "ı": "i", "’": "'"}
@@ -65,7 +67,7 @@ class _CaselessForms(dict[int, str]):
             self.clear()
         character = chr(code)
         if unicodedata.category(character) == "Cs":
-            return "\ufffd"  # Aho-Corasick takes only valid Unicode.
+            return "\ufffd"  # Keywords are matched in UTF-8, which has no surrogates.
         form = _SAME_IN_KEYWORDS.get(character, _PLAIN.get(code, character))
         # Only letters lose their compatibility forms: as "tm", a ™ would join the word before it.
         form = unicodedata.normalize("NFKD" if form.isalpha() else "NFD", form).casefold()
@@ -98,10 +100,12 @@ def fold_caseless(text: str) -> str:
     if len(text) < _SHORT:
         return text.translate(_CASELESS)
     data = text.encode("utf-8", "surrogatepass")
-    if len(data) > len(text) * 1.5 or len(present := _beyond_ascii(data)) > _MANY:
+    others = _IDEOGRAPHS.sub("", data.translate(None, _ASCII).decode("utf-8", "surrogatepass"))
+    changing = [each for each in set(others) if _CASELESS[ord(each)] != each]
+    if len(changing) > _MANY:
         return text.translate(_CASELESS)
     text = data.lower().decode("utf-8", "surrogatepass")
-    for character in present:
+    for character in changing:
         text = text.replace(character, _CASELESS[ord(character)])
     return text
 
@@ -109,10 +113,6 @@ def fold_caseless(text: str) -> str:
 def uneven_when_caseless(text: str) -> set[str]:
     """The characters that `fold_caseless`, which has read this text, dropped or expanded."""
     return _CASELESS.uneven.intersection(text)
-
-
-def _beyond_ascii(data: bytes) -> set[str]:
-    return set(data.translate(None, _ASCII).decode("utf-8", "surrogatepass"))
 
 
 def foldables_in(text: str) -> list[str]:

@@ -3,9 +3,10 @@
 import unicodedata
 from bisect import bisect_left
 from functools import cached_property, lru_cache
+from itertools import pairwise
 
 import regex
-from ahocorasick_rs import AhoCorasick
+from ahocorasick_rs import BytesAhoCorasick
 
 from guardrails.engine.finder import Lane, Reading, Target
 from guardrails.engine.folding import fold_caseless
@@ -29,12 +30,20 @@ class Keywords:
         self._allowed = set(map(fold_caseless, allow))
         self._terms = sorted({*map(fold_caseless, keywords), *self._allowed})
         self._longest = max(map(len, self._terms))
-        self._automaton = AhoCorasick(self._terms, store_patterns=False)
+        self._automaton = BytesAhoCorasick([term.encode() for term in self._terms])
         self._whole_word = whole_word
 
-    def occurrences(self, text: str, start: int = 0) -> list[tuple[int, int, int]]:
-        """The term, start and end of each occurrence, counted from `start`."""
-        return self._automaton.find_matches_as_indexes(text[start:], overlapping=True)
+    def occurrences(self, text: str, start: int = 0) -> list[tuple[int, int]]:
+        """The span of every occurrence of every term, from `start` on."""
+        # The library's `str` variant maps every offset of every text, which doubles its time.
+        data = text[start:].encode()
+        hits = self._automaton.find_matches_as_indexes(data, overlapping=True)
+        if not hits:
+            return []
+        indices = {0: start}
+        for previous, offset in pairwise(sorted({0, *(edge for hit in hits for edge in hit[1:])})):
+            indices[offset] = indices[previous] + len(data[previous:offset].decode())
+        return [(indices[first], indices[last]) for _, first, last in hits]
 
     def choose(
         self, text: str, spans: list[tuple[int, int]], covered: int
@@ -103,7 +112,7 @@ class KeywordFinder:
     def find(self, text: str, before: str, reading: Reading) -> None:
         folded = fold_caseless(text)
         if occurrences := self._keywords.occurrences(folded):
-            spans, _ = self._keywords.choose(folded, [each[1:] for each in occurrences], 0)
+            spans, _ = self._keywords.choose(folded, occurrences, 0)
             view = View(CASELESS, text)
             reading.found += (self._target.at(*view.span(*span)) for span in spans)
 
@@ -144,7 +153,6 @@ class KeywordLane:
         view, resume = self._view, self._resume
         self._resume = open_at
         if open_at > resume and (occurrences := self._keywords.occurrences(view.text, resume)):
-            spans = [(resume + start, resume + end) for _, start, end in occurrences]
-            settled = [span for span in spans if span[0] < open_at]
+            settled = [span for span in occurrences if span[0] < open_at]
             chosen, self._covered = self._keywords.choose(view.text, settled, self._covered)
             self._reading.found += (self._target.at(*view.span(*span)) for span in chosen)

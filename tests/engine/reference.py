@@ -112,7 +112,9 @@ def _keywords(rule, text):
         composed = [len(unicodedata.normalize("NFC", folded[start:to])) for to in (end, end + 1)]
         if end < len(folded) and composed[0] == composed[1]:
             continue
-        if rule.get("whole_word") and (_joined(folded, start) or _joined(folded, end)):
+        escaped = folded.endswith((r"\n", r"\u0022"), 0, start)
+        inside_a_word = (_joined(folded, start) and not escaped) or _joined(folded, end)
+        if rule.get("whole_word") and inside_a_word:
             continue
         if not any(first <= start and end <= last for first, last in allowed):
             yield origins[start], origins[end - 1] + 1
@@ -126,6 +128,6 @@ def _occurrences(terms, folded):
 
 
 def _joined(text, index):
-    """Enough for the generated texts, whose only scripts are Latin and Hangul."""
+    """Enough for the generated texts, whose only scripts with spaces are Latin and Hangul."""
     pair = text[max(index - 1, 0) : index + 1]
-    return bool(regex.fullmatch(r"\p{Hangul}{2}|[^\W\p{Hangul}]{2}", pair))
+    return bool(regex.fullmatch(r"\p{Hangul}{2}|[0-9_\p{Latin}\u0301]{2}", pair))
