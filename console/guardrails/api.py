@@ -1,6 +1,6 @@
 """Reading and changing guardrails through `/api/guardrail`."""
 
-from typing import Any
+from typing import Any, cast
 
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404
@@ -52,43 +52,53 @@ def policy_download(guardrail: Guardrail) -> HttpResponse:
 class GuardrailView(WorkspaceView):
     """Files its routes under one heading of the API reference."""
 
+    @property
+    def body(self) -> dict[str, Any]:
+        """The parser has refused any body that is not an object."""
+        return cast(dict[str, Any], self.request.data)
+
 
 class Guardrails(GuardrailView):
     least_role = {"GET": Role.VIEWER, "POST": Role.DEVELOPER}
 
-    @extend_schema(responses=GuardrailSerializer(many=True))
+    @extend_schema(summary="List guardrails", responses=GuardrailSerializer(many=True))
     def get(self, request: Request) -> Response:
-        """The workspace's guardrails."""
         return self.listed(
             self.actor.workspace.guardrails.prefetch_related("rules"), GuardrailSerializer
         )
 
-    @extend_schema(request=GuardrailFields, responses={201: GuardrailSerializer})
+    @extend_schema(
+        summary="Create a guardrail", request=GuardrailFields, responses={201: GuardrailSerializer}
+    )
     def post(self, request: Request) -> Response:
-        """Create a guardrail, from its fields or from a preset."""
-        return shown(writes.create_guardrail(self.actor, request.data), 201)
+        """With `preset`, every field that is left out comes from that preset."""
+        return shown(writes.create_guardrail(self.actor, self.body), 201)
 
 
 class OneGuardrail(GuardrailView):
     least_role = {"GET": Role.VIEWER} | dict.fromkeys(("PUT", "PATCH", "DELETE"), Role.DEVELOPER)
 
-    @extend_schema(responses=GuardrailSerializer)
+    @extend_schema(summary="Read a guardrail", responses=GuardrailSerializer)
     def get(self, request: Request, id: int) -> Response:
         return shown(find_guardrail(self.actor, id))
 
-    @extend_schema(request=GuardrailFields, responses=GuardrailSerializer)
+    @extend_schema(
+        summary="Replace a policy", request=GuardrailFields, responses=GuardrailSerializer
+    )
     def put(self, request: Request, id: int) -> Response:
         """Replace the policy. `enabled`, `is_default`, `locked` and logging stay unless named."""
         guardrail = find_guardrail(self.actor, id)
-        return shown(writes.replace_guardrail(self.actor, guardrail, request.data))
+        return shown(writes.replace_guardrail(self.actor, guardrail, self.body))
 
-    @extend_schema(request=shapes.GuardrailChanges, responses=GuardrailSerializer)
+    @extend_schema(
+        summary="Change a guardrail", request=shapes.GuardrailChanges, responses=GuardrailSerializer
+    )
     def patch(self, request: Request, id: int) -> Response:
         """Change only the fields in the body."""
         guardrail = find_guardrail(self.actor, id)
-        return shown(writes.update_guardrail(self.actor, guardrail, request.data))
+        return shown(writes.update_guardrail(self.actor, guardrail, self.body))
 
-    @extend_schema(responses={204: None})
+    @extend_schema(summary="Delete a guardrail", responses={204: None})
     def delete(self, request: Request, id: int) -> Response:
         """Delete a guardrail and its history. While keys use it, the answer is 409."""
         writes.delete_guardrail(self.actor, find_guardrail(self.actor, id))
@@ -98,7 +108,7 @@ class OneGuardrail(GuardrailView):
 class KeysInUse(GuardrailView):
     least_role = {"GET": Role.VIEWER}
 
-    @extend_schema(responses=AttachedKeySerializer(many=True))
+    @extend_schema(summary="List its keys", responses=AttachedKeySerializer(many=True))
     def get(self, request: Request, id: int) -> Response:
         """The keys that the guardrail is attached to."""
         return self.listed(find_guardrail(self.actor, id).keys.all(), AttachedKeySerializer)
@@ -107,9 +117,8 @@ class KeysInUse(GuardrailView):
 class Export(GuardrailView):
     least_role = {"GET": Role.VIEWER}
 
-    @extend_schema(responses=dict)
+    @extend_schema(summary="Export a policy", responses=dict)
     def get(self, request: Request, id: int) -> HttpResponse:
-        """The policy as a file."""
         return policy_download(find_guardrail(self.actor, id))
 
 
@@ -118,6 +127,7 @@ class Import(GuardrailView):
     parser_classes = [MultiPartParser]
 
     @extend_schema(
+        summary="Import a policy",
         request={"multipart/form-data": FILE_BODY},
         responses={200: GuardrailSerializer, 201: GuardrailSerializer},
     )
@@ -132,7 +142,7 @@ class Import(GuardrailView):
 class Meta(GuardrailView):
     least_role = {"GET": Role.VIEWER}
 
-    @extend_schema(responses=dict)
+    @extend_schema(summary="List the building blocks", responses=dict)
     def get(self, request: Request) -> Response:
         """The rule types with their schemas, and the actions, entities and presets."""
         return Response(catalogue())
@@ -141,7 +151,7 @@ class Meta(GuardrailView):
 class MyPermissions(GuardrailView):
     least_role = {"GET": Role.VIEWER}
 
-    @extend_schema(responses=shapes.Permissions)
+    @extend_schema(summary="Read my permissions", responses=shapes.Permissions)
     def get(self, request: Request) -> Response:
         """What the caller may do in this workspace."""
         developer, admin = self.actor.role >= Role.DEVELOPER, self.actor.role >= Role.ADMIN

@@ -25,13 +25,17 @@ LOCAL_SECONDS = 15
 class Test(GuardrailView):
     least_role = {"POST": Role.DEVELOPER}
 
-    @extend_schema(request=shapes.Trial, responses={200: shapes.TrialVerdict, 503: dict})
+    @extend_schema(
+        summary="Try rules on a text",
+        request=shapes.Trial,
+        responses={200: shapes.TrialVerdict, 503: dict},
+    )
     def post(self, request: Request) -> Response:
         """Screen one text in a worker. It uses no quota and adds nothing to the feed."""
-        asked = validated(shapes.Trial, {**request.data, "rules": None})
+        asked = validated(shapes.Trial, {**self.body, "rules": None})
         if (asked.stream or asked.every_size) and len(asked.text) > MAX_REPLAY_TEXT:
             raise Invalid({"text": f"A replay takes at most {MAX_REPLAY_TEXT:,} characters."})
-        rules, monitor = self._policy(asked, request.data.get("rules"))
+        rules, monitor = self._policy(asked)
         options = asked.model_dump(exclude={"rules", "guardrail_id", "stage", "text"})
         arguments = (rules, asked.stage, asked.text, options | {"monitor": monitor})
         try:
@@ -41,8 +45,8 @@ class Test(GuardrailView):
         except NoWorker as error:
             return Response({"detail": str(error)}, status=503)
 
-    def _policy(self, asked: shapes.Trial, rules: object) -> tuple[list[dict[str, Any]], bool]:
-        monitor = asked.monitor
+    def _policy(self, asked: shapes.Trial) -> tuple[list[dict[str, Any]], bool]:
+        rules, monitor = self.body.get("rules"), asked.monitor
         if (rules is None) == (asked.guardrail_id is None):
             raise Invalid({"rules": "Give either rules or guardrail_id."})
         if asked.guardrail_id is not None:
@@ -61,10 +65,10 @@ def _patience(rules: list[dict[str, Any]]) -> float:
 class Preview(GuardrailView):
     least_role = {"POST": Role.DEVELOPER}
 
-    @extend_schema(request=shapes.Draft, responses=shapes.Preview)
+    @extend_schema(summary="Check a draft", request=shapes.Draft, responses=shapes.Preview)
     def post(self, request: Request) -> Response:
         """A draft's errors, its rules' effect on streams, and the keys it would leave unguarded."""
-        asked = validated(shapes.Draft, request.data)
+        asked = validated(shapes.Draft, self.body)
         if asked.guardrail_id is None:
             return Response(preview(self.actor, Guardrail(version=0), asked.draft))
         return Response(

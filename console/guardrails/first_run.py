@@ -18,6 +18,9 @@ from guardrails.providers.models import Kind, Provider
 from guardrails.providers.writes import create_provider
 from guardrails.workspaces.changes import Actor, change
 
+# A length limit's sample is too long to paste.
+LONGEST_PROMPT = 400
+
 
 def presets_by_category() -> dict[str, list[Preset]]:
     grouped = groupby(PRESETS.values(), attrgetter("category"))
@@ -67,6 +70,12 @@ def set_up(actor: Actor, data: Mapping[str, Any]) -> Started:
         guardrail = create_guardrail(actor, {"preset": data["preset"]})
         key, secret = create_key(actor, {"name": "first-key", "guardrail_id": guardrail.pk})
     return Started(guardrail, key, secret, provider)
+
+
+def prompt_caught_by(slug: str) -> str:
+    """So that the very first call shows a match. The simulator echoes it to the output rules."""
+    texts = (sample.text for sample in PRESETS[slug].catches)
+    return next((text for text in texts if len(text) <= LONGEST_PROMPT), "Hello")
 
 
 def _add_provider(actor: Actor, data: Mapping[str, Any]) -> Provider:

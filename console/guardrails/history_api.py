@@ -33,7 +33,7 @@ def compared(guardrail: Guardrail, query: Mapping[str, Any]) -> dict[str, Any]:
 class History(GuardrailView):
     least_role = {"GET": Role.VIEWER}
 
-    @extend_schema(responses=VersionSerializer(many=True))
+    @extend_schema(summary="List versions", responses=VersionSerializer(many=True))
     def get(self, request: Request, id: int) -> Response:
         """Who changed what and when, newest first."""
         return self.listed(
@@ -44,7 +44,7 @@ class History(GuardrailView):
 class OneVersion(GuardrailView):
     least_role = {"GET": Role.VIEWER}
 
-    @extend_schema(responses=shapes.StoredVersion)
+    @extend_schema(summary="Read a version", responses=shapes.StoredVersion)
     def get(self, request: Request, id: int, number: int) -> Response:
         """The guardrail as it was in one version."""
         version = get_object_or_404(find_guardrail(self.actor, id).versions, number=number)
@@ -55,6 +55,7 @@ class Diff(GuardrailView):
     least_role = {"GET": Role.VIEWER}
 
     @extend_schema(
+        summary="Compare two versions",
         parameters=[OpenApiParameter(name, int, required=True) for name in ("from", "to")],
         responses=shapes.Differences,
     )
@@ -66,9 +67,9 @@ class Diff(GuardrailView):
 class Revert(GuardrailView):
     least_role = {"POST": Role.DEVELOPER}
 
-    @extend_schema(request=shapes.Revert, responses=GuardrailSerializer)
+    @extend_schema(summary="Revert", request=shapes.Revert, responses=GuardrailSerializer)
     def post(self, request: Request, id: int) -> Response:
         """Save an earlier version's policy as a new version."""
         guardrail = find_guardrail(self.actor, id)
-        number = validated(shapes.Revert, request.data).version
+        number = validated(shapes.Revert, self.body).version
         return shown(revert_guardrail(self.actor, guardrail, number))

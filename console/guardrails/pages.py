@@ -12,7 +12,7 @@ from django.views.decorators.http import require_POST, require_safe
 
 from console.guardrails.api import find_guardrail, policy_download, uploaded_policy
 from console.guardrails.coverage import keys_by_guardrail
-from console.guardrails.first_run import FirstRunForm, presets_by_category, set_up
+from console.guardrails.first_run import FirstRunForm, presets_by_category, prompt_caught_by, set_up
 from console.guardrails.history_api import compared
 from console.guardrails.meta import catalogue
 from console.guardrails.preview import stream_notes
@@ -73,8 +73,11 @@ def _actions(rules: list[dict[str, Any]]) -> list[str]:
 def start(request: HttpRequest, actor: Actor) -> HttpResponse:
     form = FirstRunForm(request.POST)
     if started := form.submit(lambda data: set_up(actor, data)):
-        context = {"started": started, "examples": examples(request, started.key, started.secret)}
-        return render(request, "guardrails/started.html", context)
+        prompt = prompt_caught_by(started.guardrail.preset)
+        requests = examples(request, started.key, started.secret, prompt)
+        return render(
+            request, "guardrails/started.html", {"started": started, "examples": requests}
+        )
     return _first_run_page(request, actor, form)
 
 

@@ -23,7 +23,7 @@ class GuardrailSerializer(serializers.ModelSerializer[Guardrail]):
         model = Guardrail
         fields = [*READ_ONLY_FIELDS, "version", *Settings.model_fields, "rules"]
 
-    @extend_schema_field(RuleList)
+    @extend_schema_field(RuleList)  # type: ignore[arg-type]
     def get_rules(self, guardrail: Guardrail) -> list[dict[str, Any]]:
         return guardrail.rule_list()
 

@@ -1,14 +1,26 @@
 """The bodies that the guardrail routes take and give."""
 
 from datetime import datetime
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
 from guardrails.engine import Action, Role, Stage
 from guardrails.policies.differences import Change
 from guardrails.policies.schema import GuardrailFields, Rules, Settings, VersionNumber
 from guardrails.screening.trial import MAX_REPLAY_TEXT, MAX_TEXT
+
+
+def _short_enough(text: str) -> str:
+    if len(text) > MAX_TEXT:
+        raise ValueError(f"A sample may have at most {MAX_TEXT:,} characters.")
+    return text
+
+
+# Pydantic's own length check refuses a lone surrogate, which real traffic can hold.
+SampleText = Annotated[
+    str, AfterValidator(_short_enough), Field(json_schema_extra={"maxLength": MAX_TEXT})
+]
 
 
 class _Request(BaseModel):
@@ -39,13 +51,13 @@ class Trial(_Request):
     """Rules to try. Give these or guardrail_id."""
     guardrail_id: int | None = None
     stage: Stage = "input"
-    text: str = Field(max_length=MAX_TEXT)
+    text: SampleText
     monitor: bool = False
     """Try the rules in monitor mode. A saved guardrail uses its own mode."""
     role: Role = "user"
     tool_call: bool = False
     """Read the text as a tool call's JSON arguments."""
-    sources: str = Field("", max_length=MAX_TEXT)
+    sources: SampleText = ""
     """What a grounding rule compares the text with."""
     stream: bool = False
     """Also replay the text as a streamed answer."""

@@ -59,3 +59,7 @@ document.addEventListener("htmx:confirm", async (event) => {
 
 document.addEventListener("htmx:afterSettle", showLocalTimes);
 showLocalTimes();
+
+// On a phone the navigation is one scrolling line.
+const current = document.querySelector(".sidebar [aria-current]");
+current?.parentElement.scrollTo({ left: current.offsetLeft - 100 });

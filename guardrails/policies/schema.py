@@ -1,9 +1,10 @@
 """What may be written to a guardrail, for validation and for OpenAPI alike."""
 
+import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, StringConstraints
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
 from guardrails.engine import InvalidRules, Problem, Rule, parse_rules
 from guardrails.engine.rules import MAX_RULES
@@ -17,12 +18,17 @@ POLICY_FIELDS = ("name", "mode", "block_message", "unscreened", "rules")
 # Packages above this one add what only they can know, such as whether a connection exists.
 RULE_CHECKS: list[Callable[[Workspace, Sequence[Rule]], list[Problem]]] = []
 
-Name = Annotated[
-    str,
-    StringConstraints(
-        strip_whitespace=True, min_length=1, max_length=64, pattern=r"^[^\x00-\x1f\x7f]*$"
-    ),
-]
+
+def _one_line(name: str) -> str:
+    if not name.strip():
+        raise ValueError("Give it a name.")
+    if any(unicodedata.category(character) in ("Cc", "Zl", "Zp") for character in name.strip()):
+        raise ValueError("Leave out line breaks and control characters.")
+    # An accent typed on a Mac may be a code point of its own, which would make a second name.
+    return unicodedata.normalize("NFC", name.strip())
+
+
+Name = Annotated[str, Field(max_length=64), AfterValidator(_one_line)]
 Rules = Annotated[list[Annotated[Rule, Field(discriminator="type")]], Field(max_length=MAX_RULES)]
 VersionNumber = Annotated[int, Field(ge=1, lt=2**31, strict=True)]
 

@@ -7,7 +7,9 @@ const LONG_TEXT = 1000;
 const CODE_FIELDS = ["pattern", "mask_with", "judge_model", "grounding_model", "model"];
 const NO_CHOICE = { tool_calls: "Same action as elsewhere", checksum: "None" };
 
-export const words = (name) => name[0].toUpperCase() + name.slice(1).replaceAll("_", " ").toLowerCase();
+export function words(name) {
+  return name === "yes_no" ? "Yes or no" : name[0].toUpperCase() + name.slice(1).replaceAll("_", " ").toLowerCase();
+}
 
 /** The labelled control for `holder[name]`, with a place for its error. */
 export function field(holder, name, declared, changed) {

@@ -1,7 +1,7 @@
 // The parts of a `pii` rule that a schema cannot draw: the picker, and the actions by entity.
 
 import { field, select, withError, words } from "./controls.js";
-import { element, fill, icon, iconButton, page } from "./dom.js";
+import { badge, element, fill, icon, iconButton, page } from "./dom.js";
 
 const GROUP_TITLES = { national_id: "National IDs", secret: "Secrets", model: "Found by a local model" };
 const titles = new Map(page.meta.entities.map(({ name, title }) => [name, title]));
@@ -11,21 +11,33 @@ export const entityTitle = (name) => titles.get(name) ?? name;
 export const entityNames = (rule) =>
   [...(rule.entities ?? []), ...(rule.custom_entities ?? []).map(({ name }) => name)].filter(Boolean);
 
+export const needsModel = (rule) =>
+  page.meta.entities.some(({ name, group }) => group === "model" && rule.entities?.includes(name));
+
+const ownAction = (rule, name) => new Map(Object.entries(rule.entity_actions ?? {})).get(name);
+
 export function entityFields(rule, schema, changed) {
   const actions = element("div.entity-actions");
-  function entitiesChanged() {
+  const { node: choice, show } = picker(rule, entitiesChanged);
+  function actionsChanged() {
     dropStrayActions(rule);
-    fill(actions, actionRows(rule, schema, changed));
+    show();
     changed();
   }
-  fill(actions, actionRows(rule, schema, changed));
-  const overridden = Object.keys(rule.entity_actions ?? {}).length > 0;
+  function entitiesChanged() {
+    actionsChanged();
+    fill(actions, actionRows(rule, schema, actionsChanged));
+  }
+  fill(actions, actionRows(rule, schema, actionsChanged));
+  show();
   const summary = element("summary", {}, "Another action for some entities");
-  return [
-    withError("entities", picker(rule, entitiesChanged)),
+  return element(
+    "div.stack.tight",
+    {},
+    withError("entities", choice),
+    withError("entity_actions", element("details.field", {}, summary, actions)),
     withError("custom_entities", customEntities(rule, schema.$defs.CustomEntity, entitiesChanged)),
-    withError("entity_actions", element("details.field", { open: overridden }, summary, actions)),
-  ];
+  );
 }
 
 function picker(rule, changed) {
@@ -34,12 +46,15 @@ function picker(rule, changed) {
   function show() {
     const names = rule.entities ?? [];
     for (const [name, input] of inputs) input.checked = names.includes(name);
-    fill(chosen, names.map((name) => chip(name, () => choose([name], false))));
+    fill(chosen, names.map((name) => chip(name, ownAction(rule, name), () => remove(name))));
+  }
+  function remove(name) {
+    choose([name], false);
+    opener.firstElementChild.focus();
   }
   function choose(names, wanted) {
     const others = (rule.entities ?? []).filter((name) => !names.includes(name));
     rule.entities = wanted ? [...others, ...names] : others;
-    show();
     changed();
   }
   const groups = [...Map.groupBy(page.meta.entities, ({ group }) => group)].map(([group, entities]) =>
@@ -51,15 +66,14 @@ function picker(rule, changed) {
     "aria-label": "Search entities",
     oninput: () => narrow(groups, search.value.trim().toLowerCase()),
   });
-  show();
   const catalogue = element("div.catalogue", {}, search, element("div.catalogue-groups", {}, groups));
   const opener = element("details", {}, element("summary", {}, "Choose entities"), catalogue);
-  return element("fieldset.field", {}, element("legend", {}, "Entities"), chosen, opener);
+  return { node: element("fieldset.field", {}, element("legend", {}, "Entities"), chosen, opener), show };
 }
 
-function chip(name, remove) {
+function chip(name, action, remove) {
   const attributes = { type: "button", "aria-label": `Remove ${entityTitle(name)}`, onclick: remove };
-  return element("button.chip", attributes, entityTitle(name), icon("close"));
+  return element("button.chip", attributes, entityTitle(name), action && badge(action), icon("close"));
 }
 
 function entityGroup(title, entities, inputs, choose) {
@@ -87,8 +101,9 @@ function narrow(groups, query) {
 function customEntities(rule, schema, changed) {
   const list = element("div.stack.tight");
   function row(entity) {
+    const edited = keepingItsAction(rule, entity, changed);
     const fields = Object.entries(schema.properties).map(([name, declared]) =>
-      field(entity, name, { ...declared, description: null }, changed),
+      field(entity, name, { ...declared, description: null }, edited),
     );
     const remove = () => update(rule.custom_entities.filter((other) => other !== entity));
     return element("div.custom-entity", {}, fields, iconButton("trash", "Remove this entity", remove));
@@ -105,16 +120,28 @@ function customEntities(rule, schema, changed) {
   return element("div.field", {}, list, element("div", {}, add));
 }
 
+/** Actions are kept by name, so renaming an entity must not quietly turn its block into a mask. */
+function keepingItsAction(rule, entity, changed) {
+  const isItsOwn = (name) => name && entityNames(rule).filter((other) => other === name).length === (name === entity.name ? 1 : 0);
+  let former = entity.name;
+  let action;
+  return () => {
+    if (isItsOwn(former)) action = ownAction(rule, former);
+    if (isItsOwn(entity.name)) rule.entity_actions = { ...rule.entity_actions, [entity.name]: action };
+    former = entity.name;
+    changed();
+  };
+}
+
 function actionRows(rule, schema, changed) {
   const actions = schema.properties.entity_actions.additionalProperties.enum;
   const options = [[undefined, "The rule's action"], ...actions.map((action) => [action, words(action)])];
   return entityNames(rule).map((name) => {
     function set(action) {
       rule.entity_actions = { ...rule.entity_actions, [name]: action };
-      dropStrayActions(rule);
       changed();
     }
-    const input = select(options, rule.entity_actions?.[name], set, { "aria-label": `Action for ${entityTitle(name)}` });
+    const input = select(options, ownAction(rule, name), set, { "aria-label": `Action for ${entityTitle(name)}` });
     return element("label", {}, element("span.truncate", {}, entityTitle(name)), input);
   });
 }

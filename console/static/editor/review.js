@@ -9,6 +9,7 @@ const RULE_ERROR = /^rules\[(\d+)\]\.(.*)$/s;
 // A field that was never filled in is not called wrong until the first try at saving.
 let strict = false;
 let latest = null;
+let asked = 0;
 
 /** What the server finds in the draft. It is asked once for each edit, and again on saving. */
 export function review({ saving = false } = {}) {
@@ -19,10 +20,13 @@ export function review({ saving = false } = {}) {
 
 async function examine() {
   const rules = [...draft.fields.rules];
+  const turn = ++asked;
   try {
     const found = await send("POST", "/preview", { guardrail_id: draft.id, draft: draft.fields });
-    showStreamNotes(rules, found.on_stream);
-    showErrors(rules, found.errors);
+    if (turn === asked) {
+      showStreamNotes(rules, found.on_stream);
+      showErrors(rules, found.errors);
+    }
     return found;
   } catch (error) {
     latest = null;

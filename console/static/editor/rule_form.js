@@ -2,15 +2,18 @@
 
 import { field } from "./controls.js";
 import { element, page } from "./dom.js";
-import { entityFields } from "./entities.js";
+import { entityFields, needsModel } from "./entities.js";
 
 export const TYPES = new Map(page.meta.types.map((type) => [type.type, type]));
 
 const DRAWN_ELSEWHERE = ["type", "stage", "action", "enabled", "entities", "custom_entities", "entity_actions"];
-const SELDOM_NEEDED = ["label", "tool_calls", "mode", "turns", "roles", "allow", "timeout_ms"];
+const SELDOM_NEEDED = ["label", "tool_calls", "mode", "turns", "roles", "allow", "timeout_ms", "fail_open"];
 
 const takes = (action) => (rule) => rule.action === action || rule.tool_calls === action;
+const canFail = (rule) => rule.type !== "pii" || needsModel(rule);
 const MATTERS_WHEN = {
+  timeout_ms: canFail,
+  fail_open: canFail,
   note: takes("annotate"),
   spotlight_whole: takes("spotlight"),
   mask_with: (rule) => takes("mask")(rule) || rule.turns === "latest",

@@ -5,7 +5,7 @@ import { draft } from "./draft.js";
 import { entityNames, entityTitle } from "./entities.js";
 import { newRule, ruleForm, TYPES } from "./rule_form.js";
 
-const STAGES = { input: "Input", output: "Output", both: "Input and output" };
+const STAGES = { input: "Input", output: "Output", both: "Both ways" };
 const ITEMS_IN_A_GIST = 6;
 
 // A card outlives reordering, so that what was typed or opened in it stays as it is.
@@ -51,7 +51,9 @@ class Card {
       icon("chevron"),
       element("span.grow", {}, element("b.truncate", {}, `${index + 1}. `, element("bdi", {}, ruleTitle(rule))), element("span.help.truncate", {}, element("bdi", {}, gist(rule)))),
     );
-    const facts = element("span.row", {}, element("span.help.nowrap", {}, STAGES[rule.stage]), rule.enabled === false ? element("span.badge", {}, "off") : badge(rule.action, enforced));
+    const actions = [...new Set([rule.action, ...Object.values(rule.entity_actions ?? {})])];
+    const badges = rule.enabled === false ? element("span.badge", {}, "off") : actions.map((action) => badge(action, enforced));
+    const facts = element("span.row.chips", {}, element("span.help.nowrap", {}, STAGES[rule.stage]), badges);
     fill(this.#head, toggle, facts, page.may_edit && this.#tools(index));
     this.node.classList.toggle("off", rule.enabled === false);
   }

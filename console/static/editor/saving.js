@@ -17,7 +17,8 @@ function go(address) {
 }
 
 function showState() {
-  byId("state").textContent = draft.dirty ? "Unsaved changes" : `Saved as version ${draft.version}`;
+  const state = draft.dirty ? "Unsaved changes" : `Saved as version ${draft.version}`;
+  byId("state").textContent = draft.id === null ? "Not saved yet" : state;
   byId("state").classList.toggle("unsaved", draft.dirty);
   byId("title").textContent = draft.fields.name || "New guardrail";
 }
@@ -26,15 +27,19 @@ function unguarded(keys) {
   return `This leaves ${counted(keys.length, "key")} with no guardrail, and calls on ${keys.length === 1 ? "it" : "them"} will not be screened: ${keys.join(", ")}.`;
 }
 
+function pointToErrors(errors) {
+  showTab("rules");
+  say("error", `Not saved. ${errors.rules ?? `Correct the ${counted(Object.keys(errors).length, "field")} marked below.`}`);
+  const control = byId("rules-tab").querySelector(":has(> .field-error:not(:empty))");
+  control?.scrollIntoView({ block: "center" });
+  control?.querySelector("input, textarea, select")?.focus();
+}
+
 async function save() {
   say();
   const fields = structuredClone(draft.fields);
   const found = await review({ saving: true });
-  if (Object.keys(found.errors).length) {
-    showTab("rules");
-    byId("rules-tab").querySelector("[aria-invalid=true]")?.focus();
-    return say("error", `Not saved. ${Object.values(found.errors)[0]}`);
-  }
+  if (Object.keys(found.errors).length) return pointToErrors(found.errors);
   if (found.unguarded_keys.length && !(await confirmed(unguarded(found.unguarded_keys), "Save anyway"))) return;
   if (draft.id === null) {
     const { id } = await send("POST", "", fields);
@@ -112,4 +117,5 @@ addEventListener("beforeunload", (event) => {
   if (draft.dirty && !leaving && (draft.id !== null || canonical(draft.fields) !== untouched)) event.preventDefault();
 });
 draft.addEventListener("edited", showState);
+draft.addEventListener("edited", () => say());
 showState();

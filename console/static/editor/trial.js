@@ -3,7 +3,6 @@
 import { paced, send } from "./api.js";
 import { byId, counted, element, fill, notice, page } from "./dom.js";
 import { draft } from "./draft.js";
-import { entityTitle } from "./entities.js";
 import { ask, failure, outsideCalls, stage } from "./question.js";
 import { resetReplay } from "./replay.js";
 import { ruleTitle } from "./rules.js";
@@ -17,7 +16,7 @@ let edits = 0;
 
 function nameOf({ rule: index, entity }) {
   const rule = draft.fields.rules[index];
-  return `Rule ${index + 1} · ${ruleTitle(rule)}${rule.type === "pii" ? ` · ${entityTitle(entity)}` : ""}`;
+  return `Rule ${index + 1} · ${ruleTitle(rule)}${rule.type === "pii" ? ` · ${entity}` : ""}`;
 }
 
 async function run(outside = false) {
