@@ -168,8 +168,8 @@ def test_who_may_do_what(cast, guardrail, scored):
         ("get", f"/console/eval/runs/{run.id}/samples", None, 403),
         ("get", f"/console/eval/runs/{run.id}/export.jsonl", None, 403),
         ("post", f"/console/eval/runs/{queued.id}/cancel", None, 403),
-        ("post", f"{tab}/preview", None, 403),
-        ("post", f"{tab}/upload", None, 403),
+        ("post", f"{tab}/corpora/preview", None, 403),
+        ("post", f"{tab}/corpora", None, 403),
         ("post", f"{tab}/corpora/{run.corpus_id}/delete", None, 403),
     ]
     viewer, outsider = client_of(cast.viewer), client_of(cast.outsider)
@@ -200,7 +200,7 @@ def test_samples_are_paged_with_what_fired_on_them(developer, scored):
 def test_users_text_stays_text_in_exports_and_on_the_page(cast, developer, guardrail):
     texts = ["=cmd() apple", "<script>apple</script>", "cut \ud83d"]
     content = "\n".join(json.dumps({"text": text, "category": "@<b>"}) for text in texts)
-    preview = upload(developer, content, f"/console/guardrails/{guardrail.id}/eval/preview")
+    preview = upload(developer, content, f"/console/guardrails/{guardrail.id}/eval/corpora/preview")
     corpus = Corpus.objects.get(id=upload(developer, content).json()["id"])
     run = finish(start_run(cast.developer, guardrail, corpus).id)
 

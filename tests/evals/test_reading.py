@@ -153,6 +153,7 @@ def test_a_misspelt_label_field_does_not_leave_the_file_unlabelled():
         ('{"text": "private", "spans": [[0, 9, "x"]]}', "within the text's 7 characters"),
         ('{"text": "private", "spans": [[0, 2, "x"]], "label": 0}', "should pass"),
         ('{"text": "private", "spans": [{"type":"x","start":0,"end":2,"value":"ri"}]}', "point at"),
+        (json.dumps({"text": "private", "spans": [[0, 7, "x"]] * 11}), "10 times over"),
         ('{"text": "private", "category": "a\\u0000"}', "category must be a name"),
         ('{"messages": [{"role": "user", "content": [{"type": "image"}]}]}', "such as an image"),
         ('{"messages": [{"role": "user", "text": "private"}]}', "no content"),

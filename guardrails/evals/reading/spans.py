@@ -9,6 +9,8 @@ ENTITY_KEYS = ("entity", "entity_type", "label", "type")
 START_KEYS = ("start", "start_offset", "start_position")
 END_KEYS = ("end", "end_offset", "end_position")
 VALUE_KEYS = ("value", "entity_value", "text")
+# Scoring reads every span through, so this keeps it linear in the text.
+MAX_OVERLAP = 10
 
 
 def holds_spans(label: Any) -> bool:
@@ -19,7 +21,10 @@ def holds_spans(label: Any) -> bool:
 def read_spans(value: Any, text: str) -> tuple[Span, ...]:
     if not isinstance(value, list):
         raise BadRecord("spans must be a list")
-    return tuple(_span(span, number, text) for number, span in enumerate(value, 1))
+    spans = tuple(_span(span, number, text) for number, span in enumerate(value, 1))
+    if sum(span.end - span.start for span in spans) > MAX_OVERLAP * len(text):
+        raise BadRecord(f"the spans cover the text more than {MAX_OVERLAP} times over")
+    return spans
 
 
 def _span(span: Any, number: int, text: str) -> Span:
