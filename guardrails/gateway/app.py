@@ -1,6 +1,7 @@
 """The ASGI application for /v1."""
 
 import os
+import time
 
 from guardrails.gateway.admission import Gatekeeper
 from guardrails.gateway.asgi import JSON, AsgiResponder, Message, Receive, Send
@@ -26,7 +27,8 @@ class Gateway:
         return self._gatekeeper.ready
 
     async def __call__(self, scope: Message, receive: Receive, send: Send) -> None:
-        request_id = f"req_{os.urandom(12).hex()}"
+        # Ids that rise with time keep writes to their index together.
+        request_id = f"req_{time.time_ns() // 1000:014x}{os.urandom(6).hex()}"
         responder = AsgiResponder(send, request_id)
         headers = _header_map(scope["headers"])
         try:

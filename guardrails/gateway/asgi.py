@@ -14,7 +14,10 @@ JSON: Headers = ((b"content-type", b"application/json"),)
 
 # A call that is over sooner than this never pays for a task to watch its connection.
 WATCH_AFTER_SECONDS = 0.05
-KEEP_ALIVE_SECONDS = 5.0
+# A stream that is silent for one whole interval gets a keep-alive, so no gap exceeds two.
+KEEP_ALIVE_SECONDS = 2.5
+# A client that takes no byte for this long has left, whatever its connection says.
+STALL_SECONDS = 300
 
 
 class Responder(Protocol):
@@ -85,7 +88,15 @@ class Presence:
                 async with asyncio.timeout(KEEP_ALIVE_SECONDS):
                     message = await self._receive()
             except TimeoutError:
-                await self._tick()
+                self.left = not await self._still_reads()
             else:
                 self.left = message["type"] == "http.disconnect"
         self._task.cancel()
+
+    async def _still_reads(self) -> bool:
+        try:
+            async with asyncio.timeout(STALL_SECONDS):
+                await self._tick()
+        except TimeoutError:
+            return False
+        return True

@@ -44,7 +44,7 @@ class Enforcer:
         if not places.unreadable or not self.screener.guards(stage):
             return
         action = self.guardrail.unscreened
-        enforced = self.screener.alters(stage)
+        enforced = self.screener.guards(stage, enforced=True)
         for holder, key, location, kind, stand_in in places.unreadable:
             if (location, kind) not in self._recorded:
                 self._recorded.add((location, kind))

@@ -40,13 +40,15 @@ class Exchange:
         self.caller = caller
         self.responder = responder
         self.enforcer = Enforcer(caller.guardrail) if caller.guardrail else None
-        self.outcome = Outcome.ANSWERED
+        # Until the route has finished, or says otherwise.
+        self.outcome = Outcome.ABANDONED
         self.model: Any = None
         self.upstream: Upstream | None = None
         self.reply: Reply | None = None
         self.stream: Stream | None = None
         # Asked once, at the end: what the provider reported, or else an estimate.
         self.count_tokens: Callable[[], int] = int
+        self._settled = False
         self._body = b""
         self._whole: tuple[int, Headers, bytes] = (204, (), b"")
 
@@ -66,31 +68,25 @@ class Exchange:
     async def serve(self, route: "Route", receive: Receive) -> None:
         try:
             await self._attempt(route, receive)
-        except asyncio.CancelledError:
-            self.outcome = Outcome.ABANDONED
-            self._settle()
-            raise
-        try:
             await self._conclude()
         finally:
+            # Unless the server is stopping or a late check was awaited, this is done already.
+            self._settle()
             if self.reply:
                 self.reply.close()
 
     async def _attempt(self, route: "Route", receive: Receive) -> None:
         limit = MAX_DEMO_BODY_BYTES if self.caller.key.demo else MAX_BODY_BYTES
-        completed = False
         try:
             self._body = await read_body(receive, self.headers, limit)
             with Presence(receive, self._keep_alive):
                 await route(self)
-                completed = True
-            if not completed:
-                self.outcome = Outcome.ABANDONED
+                if self.outcome is Outcome.ABANDONED:
+                    self.outcome = Outcome.ANSWERED
         except Exception as error:
             self._refuse(as_refusal(error))
-        finally:
-            if self.reply and not completed:
-                self.reply.close()
+        if self.outcome is not Outcome.ANSWERED and self.reply:
+            self.reply.close()
 
     async def _conclude(self) -> None:
         if self.stream:
@@ -98,14 +94,11 @@ class Exchange:
         call = self.enforcer.call if self.enforcer else None
         if call and call.pending:
             # Checks that only record must delay nothing, so here the record follows the answer.
-            try:
-                await self._send_last()
-                await call.finish()
-            finally:
-                self._settle()
-        else:
-            self._settle()
             await self._send_last()
+            await call.finish()
+            return
+        self._settle()
+        await self._send_last()
         if self.stream and self.reply and self.outcome is Outcome.ANSWERED:
             await _linger(self.reply)
 
@@ -120,6 +113,9 @@ class Exchange:
             self.answer(refusal.body(), refusal.status, (*JSON, *refusal.headers))
 
     def _settle(self) -> None:
+        if self._settled:
+            return
+        self._settled = True
         call = self.enforcer.call if self.enforcer else None
         tokens = self.count_tokens()
         try:

@@ -132,14 +132,13 @@ class Places:
         skip: Container[str] = (),
     ) -> None:
         kind = _type_of(node)
-        opaque = vocabulary.OPAQUE_IN.get(kind) or vocabulary.OPAQUE_UNDER.get(field)
-        opaque = opaque or vocabulary.OPAQUE
+        opaque = vocabulary.OPAQUE_IN.get(kind) or vocabulary.OPAQUE_UNDER.get(field, ())
         binary, medium = vocabulary.BINARY_FIELDS.get(kind or field, (None, ""))
         if kind:
             voice = voice.of_part(kind)
         for key, value in node.items():
             if type(value) is str:
-                if key in vocabulary.STRUCTURE and " " not in value:
+                if is_structure(key, value):
                     continue
             elif type(value) is not dict and type(value) is not list:
                 continue
@@ -156,7 +155,12 @@ class Places:
     def _read_field(self, node: Document, kind: str, key: str, location: str, voice: Voice) -> None:
         value = node[key]
         if key in ("content", "text") and type(value) is str and voice.role != "tool":
-            json = self._structured and kind in ("", "text", "output_text")
+            json = self._structured and kind in (
+                "",
+                "text",
+                "output_text",
+                "response.output_text.done",
+            )
             self.add(node, key, voice.text(value, location, json))
         elif key in vocabulary.COPIES and not self._request:
             self._copies.append((node, key))

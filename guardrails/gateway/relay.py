@@ -61,12 +61,10 @@ async def _deliver_whole(exchange: Exchange, wire: Wire, reply: Reply) -> None:
     enforcer = exchange.enforcer
     with from_provider():
         answer = load_object(body)
-        reported = reported_tokens(answer.get("usage"))
-        _charge(
-            exchange,
-            wire,
-            lambda: reported or _estimate(wire.read_request(), wire.read_answer(answer)),
-        )
+        tokens = reported_tokens(answer.get("usage"))
+        if wire.billed and not tokens:
+            tokens = _estimate(wire.read_request(), wire.read_answer(answer))
+        _charge(exchange, wire, lambda: tokens)
         if enforcer and (enforcer.screener.reads("output") or wire.mends_answer):
             await wire.edit_answer(answer, LiveScreen(enforcer))
             if enforcer.screener.alters("output") or wire.mends_answer:

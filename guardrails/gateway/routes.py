@@ -3,7 +3,7 @@
 import re
 from urllib.parse import parse_qs
 
-from guardrails.gateway.exchange import Exchange, Route
+from guardrails.gateway.exchange import Exchange, Route, as_refusal
 from guardrails.gateway.protocols.chat import Chat
 from guardrails.gateway.protocols.completions import Completions
 from guardrails.gateway.protocols.embeddings import Embeddings
@@ -13,6 +13,7 @@ from guardrails.gateway.protocols.wire import Wire
 from guardrails.gateway.records import Outcome
 from guardrails.gateway.refusal import Refusal
 from guardrails.gateway.relay import deliver, forwarded_query, relay
+from guardrails.providers.upstream import UpstreamError
 from guardrails.screening import Screener, Text
 from guardrails.screening.report import describe
 
@@ -44,12 +45,28 @@ async def fetch_response(exchange: Exchange) -> None:
         message = "a stream resumed in the middle cannot be screened; fetch it from its start"
         raise Refusal(400, "unsupported_parameter", message)
     path, query = exchange.path.removeprefix("/v1").rstrip("/"), forwarded_query(exchange.query)
+    failure = Refusal(404, "not_found", "no provider has a response with this id")
     for upstream in exchange.caller.providers(StoredResponse.kind):
-        reply = await upstream.send("GET", path, None, exchange.headers, query)
-        if reply.status != 404:
+        try:
+            reply = await upstream.send("GET", path, None, exchange.headers, query)
+        except UpstreamError as error:
+            failure = as_refusal(error)
+            continue
+        if reply.status < 400:
             return await deliver(exchange, StoredResponse({}), reply)
         reply.close()
-    raise Refusal(404, "not_found", "no provider has a response with this id")
+        if reply.status == 429 or reply.status >= 500:
+            failure = Refusal(502, "provider_error", f"a provider answered HTTP {reply.status}")
+    raise failure
+
+
+async def create_response(exchange: Exchange) -> None:
+    body = exchange.json()
+    # Its usage is known only when it is fetched, which can happen many times or never.
+    if body.get("background") and exchange.caller.key.quota_tokens:
+        message = "a key with a token quota cannot start background responses"
+        raise Refusal(400, "unsupported_parameter", message)
+    await relay(exchange, Responses(body))
 
 
 async def check_text(exchange: Exchange) -> None:
@@ -72,7 +89,7 @@ ROUTES: dict[tuple[str, str], Route] = {
     ("POST", "/v1/chat/completions"): relayed(Chat),
     ("POST", "/v1/completions"): relayed(Completions),
     ("POST", "/v1/embeddings"): relayed(Embeddings),
-    ("POST", "/v1/responses"): relayed(Responses),
+    ("POST", "/v1/responses"): create_response,
     ("POST", "/v1/responses/compact"): relayed(Compaction),
     ("POST", "/v1/messages"): relayed(Messages),
     ("POST", "/v1/messages/count_tokens"): relayed(TokenCount),

@@ -5,31 +5,32 @@ def _names(words: str) -> frozenset[str]:
     return frozenset(words.split())
 
 
-# Ids and enumerations. A value with a space in it is neither, and is screened like any other.
-STRUCTURE = _names("""
-    type role object model status id call_id caller_id item_id tool_call_id tool_use_id file_id
-    file_ids container container_id conversation previous_response_id response_id connector_id
-    approval_request_id vector_store_ids skill_id server_label server_name namespace tool_name
-    allowed_tools tool_choice function_call finish_reason native_finish_reason stop_reason
-    system_fingerprint service_tier obfuscation encoding_format media_type detail format
-    output_format phase channel effort reasoning_effort verbosity truncation include modalities
-    voice ttl prompt_cache_retention execution error_code
+# Names, and signed or encrypted values, which a mask would only break. None has a space in it.
+IDS = _names("""
+    model id call_id caller_id item_id tool_call_id tool_use_id file_id file_ids container
+    container_id conversation previous_response_id response_id connector_id approval_request_id
+    vector_store_ids skill_id server_label server_name namespace tool_name allowed_tools
+    system_fingerprint obfuscation ttl prompt_cache_retention signature thought_signature
+    encrypted_content encrypted_index encrypted_stdout fingerprint
+""")
+# One of a fixed set of words. A value that does not look like one is screened like any other.
+ENUMERATIONS = _names("""
+    type role object status tool_choice function_call finish_reason native_finish_reason stop_reason
+    service_tier encoding_format media_type detail format output_format phase channel effort
+    reasoning_effort verbosity truncation include modalities voice execution error_code
+    inference_geo
 """)
 
-# Signed, encrypted, numeric or meant for another server: a mask would only break them.
-OPAQUE = _names("""
-    usage signature thought_signature encrypted_content encrypted_index encrypted_stdout
-    fingerprint cache_control logit_bias
-""")
+# Encrypted, or credentials for another server, by the type or the field of what holds them.
 OPAQUE_IN = {
-    "redacted_thinking": OPAQUE | {"data"},
-    "reasoning.encrypted": OPAQUE | {"data"},
-    "mcp": OPAQUE | {"server_url", "authorization", "headers"},
+    "redacted_thinking": {"data"},
+    "reasoning.encrypted": {"data"},
+    "mcp": {"server_url", "authorization", "headers"},
 }
-OPAQUE_UNDER = {"mcp_servers": OPAQUE | {"url", "authorization_token"}}
+OPAQUE_UNDER = {"mcp_servers": {"url", "authorization_token"}}
 
 # The text again, token by token.
-COPIES = _names("logprobs prompt_logprobs token_ids prompt_token_ids")
+COPIES = _names("logprobs prompt_logprobs token_ids token_id prompt_token_ids")
 
 # Free-form JSON, whose keys and numbers are the user's too.
 DATA = _names("metadata env attributes input_examples")
@@ -68,12 +69,14 @@ LOCATION_NAMES = _names("""
     refusal reasoning reasoning_content reasoning_details thinking summary arguments name file
     filename file_data source data title context url description annotations url_citation
     citations citation cited_text audio transcript prediction stop stop_sequences stop_details
-    user safety_identifier prompt_cache_key response_format action operation code queries
+    user safety_identifier prompt_cache_key response_format action operation code queries result
 """).union(DATA, SCHEMAS, NAMED_FIELDS, TOOL_CALL_FIELDS, TOOL_RESULT_FIELDS)
 
 
 def is_structure(key: str, value: str) -> bool:
-    return key in STRUCTURE and " " not in value
+    if key in ENUMERATIONS:
+        return value[:1].isalpha() and " " not in value and "@" not in value
+    return key in IDS and " " not in value
 
 
 def locate(parent: str, key: str) -> str:

@@ -21,7 +21,7 @@ from guardrails.gateway.protocols.editor import (
 
 IDENTITY = ("id", "object", "created", "model")
 PLAIN_CHUNK = {*IDENTITY, "choices", "usage", "system_fingerprint", "service_tier", "obfuscation"}
-PLAIN_CHOICE = {"index", "delta", "text", "logprobs", "finish_reason"}
+PLAIN_CHOICE = {"index", "delta", "logprobs", "finish_reason"}
 # Clients join every string at the top of a delta to the ones before. Deeper down, only these.
 NESTED_FRAGMENTS = ("text", "thinking", "summary", "transcript", "content")
 CONTENT = ("content",)
@@ -65,6 +65,8 @@ class Choice:
 
 class ChatEditor(Editor):
     chunk_object = "chat.completion.chunk"
+    # Some servers send a choice's text a second time in these.
+    twins = ("text", "message")
 
     def __init__(self, screen: AnswerScreen, structured: bool, hide_usage: bool) -> None:
         super().__init__(screen, structured)
@@ -77,6 +79,7 @@ class ChatEditor(Editor):
         }
         self._choices: dict[int, Choice] = {}
         self._open_content: dict[int, TextBlock] = {}
+        self._early_usage: list[Document] = []
 
     async def take(self, event: Document) -> None:
         choices = event.get("choices") or []
@@ -92,21 +95,18 @@ class ChatEditor(Editor):
         if event.get("id"):
             self._identity.update((key, event[key]) for key in IDENTITY if event.get(key))
         if not event.keys() <= PLAIN_CHUNK:
-            self._drop_copies(event)
+            _drop_copies(event)
             await self.edit_whole(event, "", skip=("choices",))
+        known = len(self._choices)
         for choice in choices:
             await self._take_choice(choice, alone=len(choices) == 1)
-        if self._says_something(event, choices):
-            self.out.append(event)
-        for choice in choices:
-            if choice.get("finish_reason"):
-                self._state_of(choice).finished = True
+        self._pass_on(event, choices, opens_a_choice=len(self._choices) > known)
 
     async def close(self, announced: bool) -> None:
-        states = self._choices.values()
-        if announced or (states and all(state.finished for state in states)):
-            for state in states:
+        if announced or (self._choices and self._all_finished()):
+            for state in self._choices.values():
                 await self._release(state)
+            self.out += self._early_usage
             self.ended = True
 
     def refuse(self, stop: Stopped) -> None:
@@ -179,9 +179,8 @@ class ChatEditor(Editor):
         if not delta and not choice.get("finish_reason"):
             return
         # What is released here must reach the client before an ending, ours or the provider's.
-        if choice.get("finish_reason") or self.screen.stop or not alone:
-            if any(delta.values()):
-                self._emit(state.index, delta)
+        if (choice.get("finish_reason") or self.screen.stop or not alone) and any(delta.values()):
+            self._emit(state.index, delta)
             delta = {}
         self.put_delta(choice, delta)
         self.screen.check()
@@ -197,7 +196,10 @@ class ChatEditor(Editor):
         for name, entries in (choice.get("logprobs") or {}).items():
             if type(entries) is list:
                 state.logprobs.setdefault(name, []).extend(entries)
-        self._drop_copies(choice)
+        _drop_copies(choice)
+        _drop_copies(delta)
+        for twin in self.twins:
+            choice.pop(twin, None)
 
     async def _release(self, state: Choice) -> None:
         """Everything that was held for a choice, now that no more of it can come."""
@@ -234,29 +236,41 @@ class ChatEditor(Editor):
             self._choices[index] = Choice(index)
         return self._choices[index]
 
-    def _says_something(self, event: Document, choices: list[Document]) -> bool:
-        if not choices or event.get("usage") or not event.keys() <= PLAIN_CHUNK:
-            return True
-        return any(
-            choice.get("finish_reason")
-            or any(self.delta_of(choice).values())
-            or not choice.keys() <= PLAIN_CHOICE
-            for choice in choices
-        )
+    def _all_finished(self) -> bool:
+        return all(state.finished for state in self._choices.values())
+
+    def _pass_on(self, event: Document, choices: list[Document], opens_a_choice: bool) -> None:
+        """What is left of a chunk, unless all that it had to say is being held."""
+        for choice in choices:
+            self._state_of(choice).finished |= bool(choice.get("finish_reason"))
+        news = {name for choice in choices for name in self._news_in(choice)}
+        if event.get("usage"):
+            # Clients keep the usage of the last chunk, so it waits while held text may follow.
+            early = news <= {"role"} and not opens_a_choice and not self._all_finished()
+            self._early_usage = [event] if early else []
+            if not early:
+                self.out.append(event)
+        elif news or opens_a_choice or not choices or not event.keys() <= PLAIN_CHUNK:
+            self.out.append(event)
+
+    def _news_in(self, choice: Document) -> list[str]:
+        fields = choice | self.delta_of(choice)
+        return [name for name, value in fields.items() if value and name not in ("index", "delta")]
 
     def _emit(self, index: int, delta: Document, finish_reason: str | None = None) -> None:
         choice: Document = {"index": index}
         self.put_delta(choice, delta)
         self.out.append({**self._identity, "choices": [choice | {"finish_reason": finish_reason}]})
 
-    def _drop_copies(self, node: Document) -> None:
-        for key in vocabulary.COPIES.intersection(node):
-            node[key] = None
+
+def _drop_copies(node: Document) -> None:
+    for key in vocabulary.COPIES.intersection(node):
+        node[key] = None
 
 
 def _fragments(node: Document, route: Route = ()) -> Iterator[Fragment]:
     for key, value in node.items():
-        if not value or key in vocabulary.OPAQUE:
+        if not value:
             continue
         if type(value) is str:
             if key in NESTED_FRAGMENTS or not (route or vocabulary.is_structure(key, value)):

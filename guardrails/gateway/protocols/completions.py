@@ -37,6 +37,7 @@ class Completions(PromptWire):
 
 class CompletionsEditor(ChatEditor):
     chunk_object = "text_completion"
+    twins = ("delta", "message")
 
     def delta_of(self, choice: Document) -> Document:
         return {"content": choice.get("text") or ""}

@@ -184,8 +184,8 @@ class MessagesEditor(OrderedEditor):
         fragments = {
             key: value
             for key, value in delta.items()
-            if type(value) is str and key != "type" and kind != "compaction_delta"
-            if key not in vocabulary.OPAQUE
+            if type(value) is str and kind != "compaction_delta"
+            if not vocabulary.is_structure(key, value) and key != "type"
         }
         plain = len(fragments) == 1 and len(delta) == 2 and len(event) == 3
         if not plain:

@@ -8,7 +8,6 @@ from guardrails.gateway.answer import AnswerScreen, TextBlock
 from guardrails.gateway.codec import Document
 from guardrails.gateway.enforcer import Stopped
 from guardrails.gateway.offsets import shift
-from guardrails.gateway.places import ASSISTANT, Places
 from guardrails.gateway.protocols.editor import (
     OrderedEditor,
     OutOfOrder,
@@ -103,6 +102,8 @@ class ResponsesEditor(OrderedEditor):
                 return
             for key in self._parts:
                 await self._close(key)
+        elif self._parts or self.held:
+            response["output"] = []
         await edit_response(response, self.screen, self.structured)
         await self.edit_whole(event, "", skip=("response",))
         self._send(event)
@@ -125,6 +126,8 @@ class ResponsesEditor(OrderedEditor):
         self.screen.check()
 
     def _open(self, key: PartKey, event: Document) -> Part:
+        if "_call" in event["type"]:
+            raise OutOfOrder
         json = self.structured and event["type"] == "response.output_text.delta"
         shape = {name: event[name] for name in ("type", *ADDRESS) if name in event}
         if "logprobs" in event:
@@ -140,10 +143,7 @@ class ResponsesEditor(OrderedEditor):
         elif kind.endswith(".done"):
             await self._close(_part_key(event))
         opening = _take_opening_text(event)
-        json = self.structured and kind.startswith(("response.output_", "response.content_part"))
-        places = Places(structured=json)
-        places.read_fields(event, _location(event), ASSISTANT)
-        await self.screen.edit(places)
+        await self.edit_whole(event, _location(event))
         if "annotation" in event and _part_key(event) in self._parts:
             shift([event["annotation"]], self._parts[_part_key(event)].block.edits)
         self._send(event)

@@ -98,7 +98,7 @@ class Wire:
             placed.setdefault(gaps[index] if 0 <= index < len(gaps) else -1, {})[note] = None
         general = placed.pop(-1, None)
         for gap in sorted(placed, reverse=True):
-            turns.insert(gap, {"role": "system", "content": "\n\n".join(placed[gap])})
+            turns[gap:gap] = [{"role": "system", "content": note} for note in placed[gap]]
         if general:
             self.add_general_note("\n\n".join(general))
 
