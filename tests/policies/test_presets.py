@@ -69,8 +69,8 @@ def test_pii_shield_is_one_rule():
         ("markdown-images", "![a [b]](//x.test/?q)", "! [a [b]](//x.test/?q)"),
         (
             "url-allowlist",
-            "[a](https://example.com) (http://x.test)",
-            "[a](https://example.com) ([LINK])",
+            "(http://example.com) (http://x.test)",
+            "(http://example.com) ([LINK])",
         ),
     ],
 )

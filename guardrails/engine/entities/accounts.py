@@ -8,7 +8,7 @@ from stdnum import bitcoin, numdb
 from stdnum.iso7064 import mod_97_10
 
 from guardrails.engine.detector import Detector, Entity
-from guardrails.engine.entities.edges import END, START, WORD_EDGE
+from guardrails.engine.entities.edges import END, START
 
 _CHARACTER = re.compile("[A-Za-z0-9]")
 
@@ -44,7 +44,7 @@ IBAN = Entity(
         Detector(
             pattern=rf"(?:{START}|(?<=IBAN))(?:[A-Za-z]{{2}}|[A-Z]{{2}} )[0-9]{{2}}"
             r"(?:[ \t.-]{0,2}[A-Za-z0-9]){11,31}+",
-            trigger=rf"(?:{WORD_EDGE}|IBAN)(?:[A-Za-z]{{2}}|[A-Z]{{2}} )\d\d"
+            trigger=r"[A-Za-z](?:[A-Za-z]|[A-Z] )\d\d"
             r"(?:[ \t.-]{0,2}[A-Za-z0-9]){6}",
             reach=24,
             validate=_iban,
@@ -77,7 +77,7 @@ BITCOIN_ADDRESS = Entity(
         Detector(
             pattern=rf"{START}(?:[13]{_BASE58}{{25,34}}|bc1[{_BECH32}]{{11,71}}"
             rf"|BC1[{_BECH32.upper()}]{{11,71}}){END}",
-            trigger=rf"{WORD_EDGE}[13]{_BASE58}{{25}}|bc1[a-z0-9]{{11}}|BC1[A-Z0-9]{{11}}",
+            trigger=rf"[13]{_BASE58}{{25}}|bc1[a-z0-9]{{11}}|BC1[A-Z0-9]{{11}}",
             reach=26,
             validate=_bitcoin,
         ),

@@ -15,7 +15,7 @@ _ISSUED = re.compile(
     | (?:5[1-5]\d\d|222[1-9]|22[3-9]\d|2[3-6]\d\d|27[01]\d|2720)\d{12}  # Mastercard
     | 3[47]\d{13}                                            # American Express
     | 3(?:0[0-59]|[689]\d)\d{11}(?:\d\d)?                    # Diners Club
-    | 35(?:2[89]|[3-8]\d)\d{12}(?:\d{3})?                    # JCB
+    | 35\d{14}(?:\d{3})?                                     # JCB
     | (?:2131|1800)\d{11}                                    # JCB, older
     | 62\d{14,17}                                            # UnionPay
     | (?:5[06-8]|6\d|8[12])\d{14}                            # Discover, Maestro, RuPay, Elo

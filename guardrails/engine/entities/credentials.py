@@ -9,8 +9,8 @@ from guardrails.engine.entities.edges import text_before
 
 _PLACEHOLDER = re.compile(
     r"""
-    [$%][A-Za-z_]+%?$(?<![a-z]{2}) | \$[a-z_]+$ | \$[{(] | %[s(] | \#?\{ | <.*>$ | \[[A-Za-z_0-9]+\]
-    | \.\.\. | .*(?:\.\.\.|…)$ | [*xX•.-]+$ | .*[xX*]{8}
+    \$[A-Z_][A-Z0-9_]*$ | \$[a-z_]+$ | %[A-Z_]+%$ | \$[{(] | %[s(] | \#?\{
+    | <.*>$ | \[\w+\] | \.\.\. | .*(?:\.\.\.|…)$ | [*xX•.-]+$ | .*[xX*]{8}
     | (?i: <?(?:your|insert|replace|enter)(?:[-_ ]|api|pass|token|secret|key) | .*[-_]here$
       | (?:my|the|new|old|db|test|dummy|fake|example|sample|some)?[-_]?
         (?:pass(?:word|wd)?|pwd|secret|token|(?:api|secret)?[-_]?key)[)\]]*$
@@ -27,15 +27,8 @@ _CODE = re.compile(
 _LOCATION = re.compile(r"https?://|(?:~|\.{0,2})/[a-z._-]+/|[A-Z]+(?:_[A-Z0-9]+)+$")
 _WORDS = re.compile(r"_*[A-Za-z]+\d{0,3}(?:[_.:/ -]+(?:[A-Za-z]+\d{0,3}|\d{1,4}))*_*$")
 _IDENTIFIER = re.compile(r"[A-Za-z_.-]+$")
-_NOT_SECRET = (
-    "public",
-    "publickey",
-    "publishable",
-    "page",
-    "next",
-    "continuation",
-    "idempotency",
-    "cache",
+_NOT_SECRET = re.compile(
+    r"(?i)(?:public(?:_?key)?|publishable|page|next|continuation|idempotency|cache)[_-]?$"
 )
 # Anything this long is taken unread, so that a refusal never costs more than this.
 _SURELY_SECRET = 256
@@ -62,8 +55,9 @@ def _assigned(match: Match[str]) -> tuple[int, int] | None:
     value = match["secret"]
     if len(value) >= _SURELY_SECRET:
         return match.span("secret")
-    qualifier = text_before(match).lower().rstrip("_-")
-    if qualifier.endswith(_NOT_SECRET) or _LOCATION.match(value):
+    if _NOT_SECRET.search(text_before(match)) or _LOCATION.match(value):
+        return None
+    if '"' in match["operator"] and not match["quote"]:  # A bare mask would break the JSON.
         return None
     if not match["quote"] and _CODE.match(value) and not _is_random_in_environment(match, value):
         return None
@@ -94,8 +88,8 @@ def _is_password(match: Match[str], value: str) -> bool:
         return _is_environment(match) or not is_sentence
     if match["quote"]:
         return True
-    if '"' in match["operator"]:  # A JSON number or literal, which a bare mask would break.
-        return False
+    if "is" in match["operator"]:
+        return _has_digit(value)
     in_parameters = match["operator"] == "=" and text_before(match)[-1:] in (";", "-", "&", "?")
     in_yaml = match["operator"] == ": " and match["line_end"] is not None and value.islower()
     return _is_environment(match) or in_parameters or in_yaml or not _IDENTIFIER.match(value)
@@ -118,18 +112,21 @@ def _is_token(match: Match[str], value: str) -> bool:
 _NAME = (
     r"(?P<name>(?i:(?P<password>pass(?:word|wd|phrase)|(?<![a-z])pwd|(?<!_to|rst|ond|one)_pass)"
     r"|secret(?:[_-]?key(?:_base)?)?|token|credentials"
-    r"|(?:api|access|auth|private|signing|encryption|master|license)[_-]?key|_key))"
+    r"|(?:api|access|auth|private|signing|encryption|master|license)[_ -]?key|_key))"
 )
-_OPERATOR = r"(?P<operator>(?:\\?[\"'])?\]?[ \t]{0,8}(?::=|=>|[:=])[ \t]{0,8})"
+_OPERATOR = (
+    r"(?P<operator>(?:\\?[\"']|\*\*)?\]?[ \t]{0,8}(?::=|=>|:\*\*(?= )|[:=])[ \t]{0,8}| is:? )"
+)
 _FIRST = r"(?![\s,;:=)\]}+>|])"
 _PLAIN = r"[^\"\\\n]"
-_BARE = r"[^\x00-\x20\"'`\\&,;\x7f-\U0010ffff]"
-_NOT_NEXT_PARAMETER = r"[&,;](?![\w-]{1,24}[=:]|[A-Za-z]{1,16} [A-Za-z]{1,16}=|\W|\Z)"
+_BARE = r"[!#-%(-+\--:<-\[\]-_a-~\u00c0-\u024f]"
+_NOT_NEXT_PARAMETER = r"[&,;](?![\w-]{1,24}[=:]|\w{1,16} \w{1,16}=|[\s\"'`\\&{}\[\])]|\Z)"
 # A value stops short of a backslash that may start an escape of the JSON round it.
 _VALUE = (
     rf"(?:(?P<quote>\"){_FIRST}(?P<secret>(?:[^\"\\\n]|\\.){{4}}{_PLAIN}*+(?:\\.{_PLAIN}*+)*+)"
     rf"|(?P<quote>\\\"){_FIRST}(?P<secret>{_PLAIN}{{4,}}+)"
     rf"|(?P<quote>'){_FIRST}(?P<secret>[^'\"\\\n]{{4,}}+)"
+    rf"|(?P<quote>`){_FIRST}(?P<secret>[^`\"\\\n]{{4,}}+)"
     rf"|{_FIRST}(?P<secret>(?:{_BARE}|{_NOT_NEXT_PARAMETER}){{4,}}+))"
     r"(?=(?P<line_end>[\r\n]|\\n|\Z)?)"
 )
@@ -206,14 +203,14 @@ CREDENTIALS = (
         name="secret_assignment",
         title="Assigned password or secret",
         group="secret",
-        matches="The value given to a name ending in `password`, `secret`, `token` or `api_key`, in "
-        "`.env` files, YAML, JSON, code, query strings and connection strings",
-        leaves="Placeholders, variables, calls, types and paths; a password told in a sentence",
+        matches="The value given to a name ending in `password`, `secret`, `token` or `api_key`, "
+        "in `.env` files, YAML, JSON, code, URLs, connection strings or `my password is hunter2`",
+        leaves="Placeholders, variables, calls, types and paths; a plain word in a sentence",
         detectors=(
             Detector(
                 pattern=_NAME + _OPERATOR + _VALUE,
                 trigger=r"(?i)(?:pass(?:word|wd|phrase)?|pwd|secret|token|credentials|key|_base)"
-                r"\\?[\"']?\]?[ \t]{0,8}[:=]",
+                r"(?:[\\\"'*\]]{0,3}[ \t]{0,8}[:=]| is[: ])",
                 reach=30,
                 validate=_assigned,
             ),

@@ -7,7 +7,7 @@ from regex import Match
 
 from guardrails.engine.detector import Detector, Entity
 from guardrails.engine.entities.cues import Cue
-from guardrails.engine.entities.edges import END, NO_DIGIT_AFTER, START, WORD_EDGE, text_before
+from guardrails.engine.entities.edges import END, NO_DIGIT_AFTER, START, text_before
 
 _HEX = "[0-9A-Fa-f]"
 _OCTET = r"(?:25[0-5]|2[0-4][0-9]|[01]?[0-9]{1,2})"
@@ -106,13 +106,14 @@ IP = Entity(
 )
 
 _MAC_WORDS = Cue("mac | macaddr* | bssid | hwaddr | ether | physical address | hardware address")
+_MAC_LABEL = r"(?i:(?:mac|bssid|hwaddr)(?:[_ -]?addr(?:ess)?)?(?: is)?)[\\\"':= ]{1,6}"
 _PAIR = rf"{_HEX}{{2}}"
 
 
 def _mac(match: Match[str]) -> tuple[int, int] | None:
     # With no letter, pairs may be a date and time, and groups of four any number.
     has_letter = match[0].lower() != match[0].upper()
-    is_evident = len(match[0]) > 12 and (has_letter or ":" in match[0] or match[0].startswith("00"))
+    is_evident = has_letter or ":" in match[0] or match[0].startswith("00")
     return match.span() if is_evident or _MAC_WORDS.introduces(match) else None
 
 
@@ -126,12 +127,17 @@ MAC_ADDRESS = Entity(
     detectors=(
         Detector(
             pattern=rf"{START}(?<![^A-Za-z0-9]{_PAIR}[:-])(?:{_PAIR}(?::{_PAIR}){{5}}"
-            rf"|{_PAIR}(?:-{_PAIR}){{5}}|{_HEX}{{4}}(?:\.{_HEX}{{4}}){{2}}|{_HEX}{{12}})"
+            rf"|{_PAIR}(?:-{_PAIR}){{5}}|{_HEX}{{4}}(?:\.{_HEX}{{4}}){{2}})"
             rf"{END}(?![:.-]{_PAIR}(?:{_PAIR})?{END})",
-            trigger=rf"(?:[:-]{_PAIR}){{5}}|(?:\.{_HEX}{{4}}){{2}}"
-            rf"|{WORD_EDGE}{_HEX}{{12}}(?:[^0-9A-Za-z]|$)",
+            trigger=rf"(?:[:-]{_PAIR}){{5}}|(?:\.{_HEX}{{4}}){{2}}",
             reach=17,
             validate=_mac,
+        ),
+        Detector(
+            pattern=rf"{START}{_MAC_LABEL}(?P<address>{_HEX}{{12}}){END}",
+            trigger=rf"{_MAC_LABEL}{_HEX}",
+            reach=24,
+            validate=lambda match: match.span("address"),
         ),
     ),
     is_reserved=lambda value: re.sub("[:.-]", "", value).lower().startswith("00005e0053"),

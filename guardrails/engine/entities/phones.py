@@ -44,8 +44,9 @@ _NATIONAL = re.compile(
       (?:\(0[1-9]\d{0,4}\)[ -]?|0[1-9]\d{0,4}(?:\ ?[/ー-]\ ?|\ ?\(|\ ))
       \d{2,8}(?:(?:\)\ ?|[ ー-])\d{2,6}){0,3}(?:-\d)?
     | 0[1-9]\d{0,2}\.(?:\d{3,4}\.\d{3,4}|\d{2,3}\.\d\d\.\d\d)(?<=.{12})
-    # Germany and Italy, short
+    # Nine digits: Germany and Italy, Sweden, Belgium
     | 0[1-9]\d{1,2}(?:\ |\ ?/\ ?)\d{6}
+    | 0[1-9]\d?-\d{2,3}\ \d\d\ \d\d | 0[1-9][ /]\d{3}\ \d\d\ \d\d
     # Mobiles in Britain, France, Japan and Korea, bare
     | 07[1-9]\d{8} | 0[67]\d{8} | 0[1789]0\d{8}
     # The Americas and Australia, then looser North American spellings
@@ -56,8 +57,9 @@ _NATIONAL = re.compile(
     | [6-9]\d\d(?:\ \d\d){3} | 9\d\ \d{3}\ \d\d\ \d\d
     | 1[3-9]\d[ -]\d{4}[ -]\d{4}
     | [6-9]\d{4}[ -]\d{5}
-    | \d\d\ 9\d{4}-\d{4}
-    | (?:8[ -]?)?\(?[3489]\d\d\)?[ -]?\d{3}-\d\d-\d\d | 8\ \(?[3489]\d\d\)?\ \d{3}\ \d\d\ \d\d
+    | [1-9]\d\ (?:9\d{4}|[2-9][1-9]\d\d)-\d{4}
+    | (?:8[ -]?)?(?:\(\d{3}\)|[3489]\d\d)[ -]?\d{3}-\d\d-\d\d
+    | 8\ \(?[3489]\d\d\)?\ \d{3}\ \d\d\ \d\d
     """,
     re.VERBOSE,
 )

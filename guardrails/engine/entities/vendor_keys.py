@@ -12,7 +12,7 @@ _HEX = "[0-9a-f]"
 _URL_SAFE = "[A-Za-z0-9_-]"
 _DOTTED_PARTS = rf"(?:\.{_URL_SAFE}{{2,}}+)*+"
 # Tells a key from a name such as `hf_hub_download_with_progress_and_retries`.
-_LOOKS_RANDOM = r"(?=[a-z_-]{0,24}[A-Z0-9])(?![x*X]{8})"
+_LOOKS_RANDOM = r"(?=[a-z_-]{0,24}[A-Z0-9]|[a-z]{16})(?![xX]{8})"
 
 
 def _format(prefix: str, body: str, least: int, rest: str = "") -> Detector:

@@ -113,6 +113,9 @@ IN_CONTEXT = {
         mysql --password=«swordfish» and connect(password="«swordfish»")
         config["api_key"] = "«<h32>»"
         DB_PASSWORD=«john.doe(42)x»⏎TOKEN = some_variable⏎digest = password = base64.b16encode(x)
+        My password is «hunter2» and my API key is «<a32>» but the password is wrong!
+        **Password:** «Tr0ub4dor» or password: `«swordfish»`
+        PASSWORD=«pässwörd&!x;y» && TOKEN=$CI_TOKEN2; {"token": 0.123456789012}
         My password: «Hunter2!»
         password = request.form["password"]; token = get_token(); api_key=os.environ["API_KEY"]
         def login(password: str, token: AccessToken, api_key: SecretStr | None = None):
