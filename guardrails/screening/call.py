@@ -15,8 +15,9 @@ from guardrails.screening.findings import (
     first_block,
     summarise,
 )
+from guardrails.screening.json_reader import Unscreenable
 from guardrails.screening.masks import HiddenSecrets, Vault
-from guardrails.screening.parts import Part, Text, Unscreenable
+from guardrails.screening.parts import Part, Text
 from guardrails.screening.screened import Screened, assemble, notes_for
 from guardrails.screening.streams import EditedStream, PlainStream, TextStream
 
@@ -68,6 +69,9 @@ class Call:
             if len(now) < len(outside):
                 self._unwatched.add(stage)
             block = await self._consult(now, parts, stage)
+        if self.screener.is_large(texts):
+            # Editing can take a while too. No pattern runs in it, so a thread will do.
+            return await asyncio.to_thread(self._conclude, texts, parts, stage, block)
         return self._conclude(texts, parts, stage, block)
 
     def stream(self, location: str, json: bool = False) -> TextStream:

@@ -1,10 +1,11 @@
 """What is reported of a call. Only `Finding.matched` ever holds a user's text."""
 
-from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from operator import attrgetter
+from typing import cast
 
-from guardrails.engine import Rule, Violation
+from guardrails.engine import Action, Rule, Violation
 from guardrails.engine.rendering import strongest
 from guardrails.screening.parts import Part
 
@@ -18,6 +19,8 @@ MAX_MATCHED_LENGTH = 500
 
 # What a check said of the texts of a stage, by rule index and stage.
 Remarks = Mapping[tuple[int, str], str]
+
+_is_earlier = attrgetter("origin.earlier_turn")
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,53 +66,54 @@ def first_block(
         return None
     part, violation = min(blocking, key=lambda hit: hit[0].origin.earlier_turn)
     rule = rules[violation.rule]
-    detail = _detail(rule, [violation], remarks.get((violation.rule, stage)))
+    detail = _detail(rule, {violation.entity: 1}, remarks.get((violation.rule, stage)))
     return Block(rule.name(violation.rule), detail, part.origin.location, stage)
 
 
 def summarise(
-    rules: Sequence[Rule], parts: Iterable[Part], stage: str, remarks: Remarks
+    rules: Sequence[Rule], parts: Sequence[Part], stage: str, remarks: Remarks
 ) -> list[Finding]:
     """One finding for each rule that fired."""
-    by_rule: dict[int, list[tuple[Part, Violation]]] = defaultdict(list)
-    for part in parts:
-        for violation in part.violations:
-            by_rule[violation.rule].append((part, violation))
-    return [
-        _finding(index, rules[index], hits, stage, remarks.get((index, stage)))
-        for index, hits in sorted(by_rule.items())
-    ]
-
-
-def _finding(
-    index: int, rule: Rule, hits: list[tuple[Part, Violation]], stage: str, remark: str | None
-) -> Finding:
-    violations = [violation for _, violation in hits]
+    findings: dict[int, Finding] = {}
+    counts: dict[int, dict[str, int]] = {}
     # What is new comes first, so that a long history cannot crowd it out.
-    hits.sort(key=lambda hit: hit[0].origin.earlier_turn)
-    values = (
-        part.text[found.start : min(found.end, found.start + MAX_MATCHED_LENGTH)]
-        for part, found in hits
-    )
-    return Finding(
-        rule=index,
-        rule_type=rule.type,
-        rule_label=rule.label or rule.name(index),
-        stage=stage,
-        action=strongest(violation.action for violation in violations),
-        enforced=violations[0].enforced,
-        detail=_detail(rule, violations, remark),
-        locations=list(dict.fromkeys(part.origin.location for part, _ in hits))[:MAX_LOCATIONS],
-        repeat=hits[0][0].origin.earlier_turn,
-        matched=list(dict.fromkeys(values))[:MAX_MATCHED],
-    )
+    for part in sorted(parts, key=_is_earlier):
+        for violation in part.violations:
+            index = violation.rule
+            if index not in findings:
+                findings[index] = _begin(rules[index], part, violation, stage)
+                counts[index] = {}
+            _extend(findings[index], part, violation)
+            counts[index][violation.entity] = counts[index].get(violation.entity, 0) + 1
+    for index, finding in findings.items():
+        finding.detail = _detail(rules[index], counts[index], remarks.get((index, stage)))
+    return [findings[index] for index in sorted(findings)]
 
 
-def _detail(rule: Rule, violations: Sequence[Violation], remark: str | None) -> str:
+def _begin(rule: Rule, part: Part, violation: Violation, stage: str) -> Finding:
+    index, action, enforced = violation.rule, violation.action, violation.enforced
+    label = rule.label or rule.name(index)
+    return Finding(index, rule.type, label, stage, action, enforced, "", [], _is_earlier(part))
+
+
+def _extend(finding: Finding, part: Part, violation: Violation) -> None:
+    if violation.action != finding.action:
+        finding.action = strongest((violation.action, cast(Action, finding.action)))
+    locations, matched = finding.locations, finding.matched
+    if len(locations) < MAX_LOCATIONS and part.origin.location not in locations:
+        locations.append(part.origin.location)
+    if len(matched) < MAX_MATCHED:
+        value = part.text[violation.start : violation.end][:MAX_MATCHED_LENGTH]
+        if value not in matched:
+            matched.append(value)
+
+
+def _detail(rule: Rule, counts: Mapping[str, int], remark: str | None) -> str:
     if remark:
         return f"{rule.type}: {remark}"
     if rule.type == "max_chars":
         return f"max_chars: over {rule.max_chars}"
-    counts = Counter(violation.entity for violation in violations)
-    listed = ", ".join(name if count == 1 else f"{name} ×{count}" for name, count in counts.items())
+    listed = ", ".join(
+        [name if count == 1 else f"{name} ×{count}" for name, count in counts.items()]
+    )
     return listed if rule.type in counts else f"{rule.type}: {listed}"

@@ -4,18 +4,17 @@ What is read never depends on where the text was cut. The reader is lenient: fro
 last good token, text that stops being JSON is one plain scalar. JSON inside a string is read too.
 """
 
-import json
 import re
-from bisect import bisect_right
-from collections.abc import Sequence
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
-from guardrails.engine.rendering import Edit, splice
+from guardrails.screening.scalar import HIGH_HALF, Scalar
 
-# JSON in a string in JSON in a string... Deeper strings are read as plain text.
-MAX_NESTING = 4
-# Bounds what is held, and read again, while a token is unfinished. Longer numbers are plain text.
-MAX_TOKEN = 1024
+# JSON in a string in JSON in a string, and so on.
+MAX_NESTING = 8
+# Arrays and objects inside one another.
+MAX_DEPTH = 10_000
+# Bounds what is held, and read again, while a token is unfinished.
+MAX_TOKEN = 4096
 # A key is a cue for its value, and only its end can be one.
 CUE_LENGTH = 64
 
@@ -29,100 +28,18 @@ _TOKEN = re.compile(
 _IS_NUMBER = re.compile(_NUMBER).fullmatch
 _MAY_BECOME_NUMBER = re.compile(r"[-0-9][-+.0-9eE]*").fullmatch
 
-_HIGH = r"\\u[dD][89abAB][0-9a-fA-F]{2}"
-_ESCAPE = re.compile(rf'{_HIGH}\\u[dD][c-fC-F][0-9a-fA-F]{{2}}|\\u[0-9a-fA-F]{{4}}|\\["\\/bfnrt]')
 # An escape that the end of the text may have cut, or half a pair whose other half may follow.
-_CUT_ESCAPE = rf"(?:{_HIGH})?\\(?:u[0-9a-fA-F]{{0,3}})?\Z|{_HIGH}\Z"
+_CUT_ESCAPE = rf"(?:{HIGH_HALF})?\\(?:u[0-9a-fA-F]{{0,3}})?\Z|{HIGH_HALF}\Z"
 _BODY = re.compile(rf'[^"\\]*+(?:(?!{_CUT_ESCAPE})\\.[^"\\]*+)*+', re.DOTALL)
 _FINAL_BODY = re.compile(r'[^"\\]*+(?:\\.?[^"\\]*+)*+', re.DOTALL)
-_DECODER = json.JSONDecoder(strict=False)
-_SURROGATE = re.compile("[\ud800-\udfff]")
-
-Kind = Literal["key", "string", "number", "plain"]
 
 
-class Scalar:
-    """A key, a string, a number, or the plain rest of a text that stopped being JSON."""
-
-    __slots__ = ("_escapes", "_unmapped", "cue", "kind", "parent", "siblings", "start")
-
-    def __init__(self, kind: Kind, start: int, cue: str, parent: "Scalar | None") -> None:
-        self.kind = kind
-        self.start = start
-        self.cue = cue
-        self.parent = parent
-        self.siblings: dict[str, int] | None = None
-        self._unmapped: list[str] = []
-        # Pairs of (decoded, written) offsets, each just after an escape. The last is the end.
-        self._escapes = [(0, 0)]
-
-    @property
-    def is_edited_whole(self) -> bool:
-        """Whether it goes through `rewrite`, so that a stream must hold it to its end."""
-        return self.kind in ("key", "number")
-
-    def decode(self, written: str) -> str:
-        """Decodes the next piece of a string, and keeps what `locate` needs."""
-        self._unmapped.append(written)
-        if "\\" not in written:
-            return written
-        try:
-            return str(_DECODER.decode(f'"{written}"'))
-        except ValueError:
-            return _ESCAPE.sub(lambda escape: _DECODER.decode(f'"{escape[0]}"'), written)
-
-    def locate(self, offset: int) -> int:
-        """Turns an offset in the decoded scalar into one in the outermost text."""
-        if self._unmapped:
-            self._map_escapes()
-        escapes = self._escapes
-        decoded, written = escapes[-1]
-        if offset < decoded:
-            decoded, written = escapes[bisect_right(escapes, (offset + 1, 0)) - 1]
-        offset = self.start + written + offset - decoded
-        return self.parent.locate(offset) if self.parent else offset
-
-    def _map_escapes(self) -> None:
-        piece = "".join(self._unmapped)
-        self._unmapped.clear()
-        decoded, written = self._escapes.pop() if len(self._escapes) > 1 else (0, 0)
-        for escape in _ESCAPE.finditer(piece):
-            decoded -= len(escape[0]) - 1
-            self._escapes.append((decoded + escape.end(), written + escape.end()))
-        self._escapes.append((decoded + len(piece), written + len(piece)))
-
-    def spell(self, text: str) -> str:
-        """Escapes text as often as this scalar is enclosed in a string."""
-        if self.kind in ("key", "string"):
-            text = _escape(text)
-        return self.parent.spell(text) if self.parent else text
-
-    def place(self, edits: Sequence[Edit]) -> list[Edit]:
-        """Turns edits of the decoded scalar into edits of the outermost text."""
-        return [
-            Edit(self.locate(start), self.locate(end), self.spell(new)) for start, end, new in edits
-        ]
-
-    def rewrite(self, text: str, edits: Sequence[Edit]) -> list[Edit]:
-        """As `place`, for all the edits of a finished scalar."""
-        if not edits or not self.is_edited_whole:
-            return self.place(edits)
-        edited = splice(text, edits)
-        if self.siblings is None:
-            # An edited number is no longer a number, so it becomes a string.
-            return self.place([Edit(0, len(text), f'"{_escape(edited)}"')])
-        # Of two keys masked alike a parser would keep one value, so the second is numbered.
-        count = self.siblings[edited] = self.siblings.get(edited, 0) + 1
-        return self.place([*edits, Edit(len(text), len(text), f"#{count}")] if count > 1 else edits)
+def _may_become_value(bare: str) -> bool:
+    return bool(_MAY_BECOME_NUMBER(bare)) or any(word.startswith(bare) for word in _WORDS)
 
 
-def without_surrogates(text: str) -> str:
-    """Of the same length, and fit for UTF-8. JSON's escapes can spell half a pair."""
-    return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
-
-
-def _escape(text: str) -> str:
-    return json.dumps(text, ensure_ascii=bool(_SURROGATE.search(text)))[1:-1]
+class Unscreenable(Exception):
+    """The texts could not be read, through no rule's fault. The message quotes none of them."""
 
 
 class Piece(NamedTuple):
@@ -211,18 +128,23 @@ class JsonReader:
             return end + 1
         if end == len(text):
             return start
-        if bare and token.start("next") - end <= MAX_TOKEN:
-            is_number = _IS_NUMBER(bare)
-            if not following and not final:
-                if _MAY_BECOME_NUMBER(bare) or any(word.startswith(bare) for word in _WORDS):
-                    return start
-            elif (is_number or bare in _WORDS) and self._ends_value(gap, following):
-                self._follow(gap)
-                if is_number:
-                    number = Scalar("number", self._offset + end, self._cue, self._parent)
-                    pieces.append(Piece(number, bare, True))
-                return end + len(bare)
-        return self._open_plain(start)
+        if not bare:
+            return self._open_plain(start)
+        too_long = token.start("next") - end > MAX_TOKEN
+        if too_long or not (following or final):
+            if not _may_become_value(bare):
+                return self._open_plain(start)
+            if too_long:
+                raise Unscreenable(f"a JSON number runs on past {MAX_TOKEN:,} characters")
+            return start
+        is_number = _IS_NUMBER(bare)
+        if not (is_number or bare in _WORDS) or not self._ends_value(gap, following):
+            return self._open_plain(start)
+        self._follow(gap)
+        if is_number:
+            number = Scalar("number", self._offset + end, self._cue, self._parent)
+            pieces.append(Piece(number, bare, True))
+        return end + len(bare)
 
     def _open_plain(self, start: int) -> int:
         self._open = Scalar("plain", self._offset + start, self._cue, self._parent)
@@ -245,6 +167,8 @@ class JsonReader:
             elif mark in "}]" and containers:
                 self._expects_key = False
                 self._cue = containers.pop().cue
+        if len(containers) > MAX_DEPTH:
+            raise Unscreenable(f"JSON is more than {MAX_DEPTH:,} levels deep")
 
     def _open_string(self, start: int) -> None:
         if self._expects_key:
@@ -253,7 +177,7 @@ class JsonReader:
             self._key = ""
         else:
             self._open = Scalar("string", self._offset + start, self._cue, self._parent)
-            self._at_string_start = self._nesting < MAX_NESTING
+            self._at_string_start = True
 
     def _read_string(
         self, scalar: Scalar, text: str, start: int, final: bool, pieces: list[Piece]
@@ -287,5 +211,7 @@ class JsonReader:
         self._indent = ""
         self._at_string_start = False
         if mark in ("{", "["):
+            if self._nesting == MAX_NESTING:
+                raise Unscreenable(f"JSON is inside strings more than {MAX_NESTING} times over")
             self._inner = JsonReader(scalar, self._nesting + 1)
         return decoded

@@ -11,8 +11,8 @@ from guardrails.checks.loading import load_checks
 from guardrails.engine import Action, Passage, Rule, Violation
 from guardrails.engine.rendering import strongest
 from guardrails.engine.rules import OutsideRule, PiiRule
-from guardrails.screening.json_reader import without_surrogates
 from guardrails.screening.parts import HIDING, Part
+from guardrails.screening.scalar import without_surrogates
 
 STEERING = frozenset(("annotate", "spotlight"))
 

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 from guardrails.engine import Passage, Policy, Tally, Violation
 from guardrails.engine.rendering import Edit, edits, splice
-from guardrails.screening.json_reader import JsonReader, Scalar
+from guardrails.screening.json_reader import JsonReader, Unscreenable
+from guardrails.screening.scalar import Scalar
 
 # In one request or answer: the keys, strings and numbers of its JSON, and the matches. Each costs
 # the event loop a few microseconds, and no model's context has room for this many.
@@ -15,10 +16,6 @@ MAX_MATCHES = 100_000
 SLICE = 1 << 18
 
 HIDING = frozenset(("block", "mask"))
-
-
-class Unscreenable(Exception):
-    """The texts could not be read, through no rule's fault. The message quotes none of them."""
 
 
 @dataclass(slots=True)

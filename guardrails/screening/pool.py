@@ -16,7 +16,8 @@ from functools import cache, lru_cache
 from weakref import WeakValueDictionary
 
 from guardrails.engine import Policy, Tally
-from guardrails.screening.parts import Part, Text, Unscreenable, read_parts
+from guardrails.screening.json_reader import Unscreenable
+from guardrails.screening.parts import Part, Text, read_parts
 
 # Processes that one workspace may keep busy. There is always one more, for the others.
 SHARE = min(os.cpu_count() or 1, 4)
@@ -35,7 +36,7 @@ def is_small(texts: Sequence[Text]) -> bool:
     for text in texts:
         weight += PART_WEIGHT + len(text.text)
         if text.json and weight <= INLINE_WEIGHT:
-            weight += PART_WEIGHT * (text.text.count(",") + text.text.count(":"))
+            weight += PART_WEIGHT * (text.text.count(",") + text.text.count('"') // 2)
     return weight <= INLINE_WEIGHT
 
 

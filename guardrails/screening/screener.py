@@ -91,13 +91,17 @@ class Screener:
             return True
         return any(each.entity != "max_chars" for found in verdicts for each in found.violations)
 
+    def is_large(self, texts: Sequence[Text]) -> bool:
+        """Whether the texts are too much work for the event loop."""
+        return self._pooled and not pool.is_small(texts)
+
     async def read(
         self, texts: Sequence[Text], stage: str, tally: Tally, keep: str | None
     ) -> list[Part]:
         """Runs the local rules. For small texts it never suspends."""
         if not self._pooled:
             return read_parts(self.policy, texts, stage, tally, keep)
-        if pool.is_small(texts) and monotonic() >= self._slow_until:
+        if not self.is_large(texts) and monotonic() >= self._slow_until:
             try:
                 return read_parts(self.policy, texts, stage, tally, keep, INLINE_SECONDS)
             except OutOfTime:

@@ -9,9 +9,10 @@ from guardrails.engine import Edit, LimitReached, Violation
 from guardrails.engine.limits import HOLD_CAP
 from guardrails.engine.rendering import splice
 from guardrails.screening.findings import Block
-from guardrails.screening.json_reader import JsonReader, Piece, Scalar, without_surrogates
+from guardrails.screening.json_reader import JsonReader, Piece, Unscreenable
 from guardrails.screening.masks import Vault
-from guardrails.screening.parts import Part, Text, Unscreenable
+from guardrails.screening.parts import Part, Text
+from guardrails.screening.scalar import Scalar, without_surrogates
 
 if TYPE_CHECKING:
     from guardrails.screening.call import Call
@@ -229,7 +230,7 @@ class EditedStream(TextStream):
                 self._read(piece)
                 if self.block:
                     break
-        except LimitReached as limit:
+        except (LimitReached, Unscreenable) as limit:
             return self._give_up(limit, text)
         if len(self._held) > MAX_HELD:
             return self._give_up(

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from guardrails.providers.simulator import cut
 from guardrails.screening import parts
-from guardrails.screening.json_reader import MAX_TOKEN
+from guardrails.screening.json_reader import MAX_DEPTH, MAX_NESTING, MAX_TOKEN
 from guardrails.screening.offline import replay
 from guardrails.screening.streams import MAX_HELD
 from tests.screening.examples import CARD, EMAIL, chunked, keyword, pattern, pii, screen, screener
@@ -96,13 +96,31 @@ def test_a_rule_that_only_flags_delays_no_json():
     assert call.findings[0].matched == [EMAIL]
 
 
-@pytest.mark.parametrize("filler", [" ", "[", "1"])
+@pytest.mark.parametrize("filler", [" ", "[],"])
 def test_a_flood_is_neither_held_nor_a_way_round_the_rules(filler):
-    text = f'[{filler * 5 * MAX_TOKEN}, "{EMAIL}"]'
+    text = f'[{filler * 3 * MAX_TOKEN}, "{EMAIL}"]'
     played = replay(MASKING.call(), cut(text, 500), json=True)
     assert played.agrees_with(text, whole(text))
     assert EMAIL not in "".join(played.released)
-    assert played.positions[5] > 0
+    assert played.positions[10] > 0
+
+
+def nested(times):
+    return json.dumps([nested(times - 1)]) if times else f'["{EMAIL}"]'
+
+
+def test_json_inside_strings_is_read_as_deep_as_the_limit():
+    assert whole(nested(MAX_NESTING)).texts == [nested(MAX_NESTING).replace(EMAIL, "[EMAIL]")]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [nested(MAX_NESTING + 1), "[" * (MAX_DEPTH + 1), f"[{'1' * (MAX_TOKEN + 1)}]"],
+    ids=["strings", "depth", "number"],
+)
+def test_json_past_a_limit_is_refused(text):
+    assert whole(text).block.code == "guardrail_error"
+    assert replay(MASKING.call(), cut(text, 500), json=True).block.code == "guardrail_error"
 
 
 def test_an_endless_key_is_refused():
