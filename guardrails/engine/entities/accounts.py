@@ -4,8 +4,7 @@ import re
 from functools import cache
 
 from regex import Match
-from stdnum import bitcoin, numdb
-from stdnum.iso7064 import mod_97_10
+from stdnum import bitcoin, iban, numdb
 
 from guardrails.engine.detector import Detector, Entity
 from guardrails.engine.entities.edges import END, START
@@ -22,7 +21,7 @@ def _iban(match: Match[str]) -> tuple[int, int] | None:
         return None
     end = characters[-1].end()
     compact = "".join(character[0] for character in characters)
-    if _CHARACTER.match(candidate, end) or not mod_97_10.is_valid(compact[4:] + compact[:4]):
+    if _CHARACTER.match(candidate, end) or not iban.is_valid(compact, check_country=False):
         return None
     return match.start(), match.start() + end
 
@@ -38,7 +37,7 @@ IBAN = Entity(
     name="iban",
     title="IBAN",
     group="financial",
-    matches="The country's length with valid check digits, bare or grouped, in either letter case",
+    matches="The country's length and layout with valid check digits, bare or grouped, in either letter case",
     leaves="Wrong check digits, national account numbers, BICs",
     detectors=(
         Detector(

@@ -6,7 +6,7 @@ from regex import Match
 
 from guardrails.engine.detector import Detector, Entity
 from guardrails.engine.entities.checksums import digits_of, passes_luhn
-from guardrails.engine.entities.cues import REFERENCES, Cue
+from guardrails.engine.entities.cues import Cue
 from guardrails.engine.entities.edges import END, NO_DIGIT_AFTER, START
 
 _ISSUED = re.compile(
@@ -88,7 +88,7 @@ def _is_card(match: Match[str], digits: bytes, is_usual: bool) -> bool:
     if not passes_luhn(digits):
         return False
     if is_usual and _ISSUED.fullmatch(digits) and not _is_barcode(digits):
-        return not REFERENCES.names(match) or _CUE.introduces(match)
+        return not (match[0].isdigit() and _CUE.is_overruled(match))
     return digits.strip(b"0") != b"" and _CUE.introduces(match)
 
 

@@ -84,7 +84,8 @@ def _has_digit(value: str) -> bool:
 def _is_password(match: Match[str], value: str) -> bool:
     """A password may be any word, so a bare word counts where no variable could stand."""
     if " " in value:
-        is_sentence = value.count(" ") > 3 or _WORDS.match(value.rstrip(".!?:"))
+        is_label = value[0].isupper() and not _has_digit(value)
+        is_sentence = is_label or "password" in value.lower() or value.count(" ") > 5
         return _is_environment(match) or not is_sentence
     if match["quote"]:
         return True
@@ -119,11 +120,14 @@ _OPERATOR = (
 )
 _FIRST = r"(?![\s,;:=)\]}+>|])"
 _PLAIN = r"[^\"\\\n]"
+# An escape, or a quote that cannot be the closing one, as in a JSON string that was decoded.
+_INNER = r"(?:\\.|\"(?=[A-Za-z0-9]))"
 _BARE = r"[!#-%(-+\--:<-\[\]-_a-~\u00c0-\u024f]"
 _NOT_NEXT_PARAMETER = r"[&,;](?![\w-]{1,24}[=:]|\w{1,16} \w{1,16}=|[\s\"'`\\&{}\[\])]|\Z)"
 # A value stops short of a backslash that may start an escape of the JSON round it.
 _VALUE = (
-    rf"(?:(?P<quote>\"){_FIRST}(?P<secret>(?:[^\"\\\n]|\\.){{4}}{_PLAIN}*+(?:\\.{_PLAIN}*+)*+)"
+    rf"(?:(?P<quote>\"){_FIRST}"
+    rf"(?P<secret>(?:{_PLAIN}|{_INNER}){{4}}{_PLAIN}*+(?:{_INNER}{_PLAIN}*+)*+)"
     rf"|(?P<quote>\\\"){_FIRST}(?P<secret>{_PLAIN}{{4,}}+)"
     rf"|(?P<quote>'){_FIRST}(?P<secret>[^'\"\\\n]{{4,}}+)"
     rf"|(?P<quote>`){_FIRST}(?P<secret>[^`\"\\\n]{{4,}}+)"

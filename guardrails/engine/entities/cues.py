@@ -61,6 +61,10 @@ class Cue:
         gap = self.gap(match)
         return gap is not None and is_naming(gap)
 
+    def is_overruled(self, match: Match[str]) -> bool:
+        """Whether a value of evident format is labelled as something else, with no cue in sight."""
+        return REFERENCES.names(match) and self.gap(match) is None
+
     def introduces(self, match: Match[str]) -> bool:
         """Whether a cue word is near, and neither another label nor another number has taken it."""
         gap = self.gap(match)

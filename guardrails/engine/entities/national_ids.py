@@ -11,7 +11,7 @@ from importlib import import_module
 from regex import Match
 
 from guardrails.engine.detector import Detector, Entity
-from guardrails.engine.entities.cues import REFERENCES, Cue
+from guardrails.engine.entities.cues import Cue
 from guardrails.engine.entities.edges import NUMBER_END, NUMBER_START, WORD_EDGE, text_before
 
 _SEPARATORS = re.compile("[ ./-]")
@@ -47,7 +47,9 @@ def _identifier(
     is_own_spelling = re.compile(own_spelling).fullmatch
 
     def validate(match: Match[str]) -> tuple[int, int] | None:
-        is_evident = is_own_spelling(match[0]) and not _is_part_of_more(match)
+        is_evident = is_own_spelling(match[0]) and not (
+            _is_in_row(match) or cue.is_overruled(match)
+        )
         if not (is_evident or cue.introduces(match)):
             return None
         return match.span() if is_valid(_SEPARATORS.sub("", match[0]).upper()) else None
@@ -74,10 +76,11 @@ def _identifier(
     )
 
 
-def _is_part_of_more(match: Match[str]) -> bool:
+def _is_in_row(match: Match[str]) -> bool:
+    """Whether these are only some of the groups of a longer number, such as a card."""
     follows_number = text_before(match)[-2:].removesuffix(" ").isdigit()
-    is_in_row = match[0].replace(" ", "").isdigit() and " " in match[0]
-    return (is_in_row and (follows_number or bool(match["more"]))) or REFERENCES.names(match)
+    is_spaced = match[0].replace(" ", "").isdigit() and " " in match[0]
+    return is_spaced and (follows_number or bool(match["more"]))
 
 
 NATIONAL_IDS = (

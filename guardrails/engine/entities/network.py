@@ -45,6 +45,8 @@ _RESERVED = (
 
 def _ipv4(match: Match[str]) -> tuple[int, int] | None:
     address = match[0]
+    if address.endswith(".000"):  # An amount, with dots between the thousands.
+        return None
     # Versions and section numbers start small, except for browsers', which end in zeros.
     first_dot = address.find(".")
     ends_in_zeros = address.endswith(".0.0")

@@ -11,7 +11,7 @@ from regex import Match
 
 from guardrails.engine.entities.cues import Cue, continues_list, is_naming, is_unclaimed
 
-_NOUNS = Cue("""
+PHONE_WORDS = Cue("""
     phone | phones | phonenum* | phoneno | telephone* | cellphone | tel | ph: | ph. | mob | mobile
     | cell | fax | landline | hotline | helpline | whatsapp | viber | msisdn | caller id
     | callback number
@@ -62,7 +62,7 @@ class Strength(IntEnum):
 
 def strength_before(match: Match[str]) -> Strength:
     strength = Strength.NONE
-    gap = _NOUNS.gap(match)
+    gap = PHONE_WORDS.gap(match)
     if gap is not None and is_unclaimed(gap):
         if is_naming(gap) or continues_list(gap) or _LEADS_TO_NUMBER.fullmatch(gap):
             return Strength.STRONG

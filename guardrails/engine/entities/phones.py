@@ -8,9 +8,13 @@ from regex import Match
 
 from guardrails.engine.detector import Detector, Entity
 from guardrails.engine.entities.checksums import digits_of
-from guardrails.engine.entities.cues import REFERENCES
 from guardrails.engine.entities.edges import ESCAPE, NO_DIGIT_AFTER, NUMBER_EDGE, START, text_before
-from guardrails.engine.entities.phone_cues import strength_after, strength_before, strength_needed
+from guardrails.engine.entities.phone_cues import (
+    PHONE_WORDS,
+    strength_after,
+    strength_before,
+    strength_needed,
+)
 
 _EXTENSION = r"(?:,? ?(?i:x|ext\.?|extension|poste|int\.|durchwahl)[ :]{0,2}[0-9]{1,6}(?![0-9]))?"
 # The commonest spelling is told by the pattern alone, which saves the validator most of its work.
@@ -88,13 +92,13 @@ def _phone(match: Match[str]) -> tuple[int, int] | None:
     run = match["run"]
     if run is None:
         is_code = match.string[start - 1] == "-" and _PIECE_OF_CODE.search(text_before(match)[-2:])
-        return None if is_code or REFERENCES.names(match) else match.span()
+        return None if is_code or _is_reference(match) else match.span()
     if len(run) < 7:
         return None
     before = text_before(match)[-6:]
     readings = []
     for number, end, word_after in _readings(match):
-        if _is_evident(number, before, is_whole=number == run) and not REFERENCES.names(match):
+        if _is_evident(number, before, is_whole=number == run) and not _is_reference(match):
             return start, end
         readings.append((number, end, word_after))
     if readings:
@@ -103,6 +107,11 @@ def _phone(match: Match[str]) -> tuple[int, int] | None:
             if max(strength, strength_after(word_after)) >= strength_needed(number):
                 return start, end
     return None
+
+
+def _is_reference(match: Match[str]) -> bool:
+    """Order numbers come in groups too, but not with a plus sign or brackets."""
+    return match.string[match.start()] not in "+(" and PHONE_WORDS.is_overruled(match)
 
 
 def _readings(match: Match[str]) -> Iterator[tuple[str, int, str]]:

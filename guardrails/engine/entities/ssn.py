@@ -5,7 +5,7 @@ import re
 from regex import Match
 
 from guardrails.engine.detector import Detector, Entity
-from guardrails.engine.entities.cues import REFERENCES, Cue
+from guardrails.engine.entities.cues import Cue
 from guardrails.engine.entities.edges import (
     NO_DIGIT_AFTER,
     NUMBER_EDGE,
@@ -23,7 +23,7 @@ _ISSUED = re.compile(r"(?!000|666|9)\d{3}(?:-(?!00)\d\d-| (?!00)\d\d )(?!0000)\d
 
 
 def _ssn(match: Match[str]) -> tuple[int, int] | None:
-    if _ISSUED.match(match[0]) and not _is_part_of_more(match) and not REFERENCES.names(match):
+    if _ISSUED.match(match[0]) and not _is_part_of_more(match) and not _CUE.is_overruled(match):
         return match.span()
     return match.span() if _CUE.introduces(match) else None
 

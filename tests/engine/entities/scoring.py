@@ -19,6 +19,11 @@ def read_samples(folder):
     ]
 
 
+def is_example_address(value):
+    """The ordinary texts have no labels, though their code examples hold well-formed addresses."""
+    return "@" in value and "example." in value
+
+
 def spans_found(screening, samples):
     verdicts = (screening.screen(sample["text"], "input") for sample in samples)
     return [{(each.start, each.end) for each in verdict.violations} for verdict in verdicts]

@@ -6,7 +6,13 @@ import pytest
 from guardrails.engine.entities import ENTITIES
 from tests.engine.entities.marked import CLASSIC, masking
 from tests.engine.entities.number_heavy import number_heavy_text
-from tests.engine.entities.scoring import SCORED, read_samples, score, spans_found
+from tests.engine.entities.scoring import (
+    SCORED,
+    is_example_address,
+    read_samples,
+    score,
+    spans_found,
+)
 from tests.engine.support import cut_every, run
 
 HERE = Path(__file__).parent
@@ -40,8 +46,7 @@ def test_labelled_values_are_found_with_few_false_findings(public_data, entities
 def test_ordinary_questions_and_answers_are_left(public_data):
     samples = read_samples(public_data / "benign")
     result = score(samples, spans_found(masking(*ENTITIES), samples))
-    # The set has no labels, though its code examples hold a few well-formed addresses.
-    false = [value for value in result.false if not ("@" in value and "example." in value)]
+    false = [value for value in result.false if not is_example_address(value)]
     assert len(false) <= result.characters / 100_000
 
 

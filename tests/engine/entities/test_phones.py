@@ -14,6 +14,8 @@ INTERNATIONAL = r"""
     «+1 415 555 0132» 2 times
     «+1 800 555 0199 ext. 204», «+44 20 7946 0958 x12»
     ?to=«%2B14155550132»&x=1
+    The number in the ticket: «+61 2 9374 4821». For the order: «(415) 555-0132»
+    Phone for this order: «415-555-0132»
     her cell («+1 415 555 0132») is off
     {"note":"ring\n«+442079460958»\nsoon"}
     Registrant Phone: «+1.4155550132»

@@ -114,6 +114,8 @@ IN_CONTEXT = {
         config["api_key"] = "«<h32>»"
         DB_PASSWORD=«john.doe(42)x»⏎TOKEN = some_variable⏎digest = password = base64.b16encode(x)
         My password is «hunter2» and my API key is «<a32>» but the password is wrong!
+        passphrase = "«correct horse battery staple»"
+        "password": "«ab"cd ef1»
         **Password:** «Tr0ub4dor» or password: `«swordfish»`
         PASSWORD=«pässwörd&!x;y» && TOKEN=$CI_TOKEN2; {"token": 0.123456789012}
         My password: «Hunter2!»
