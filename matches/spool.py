@@ -80,7 +80,10 @@ class Writer:
             while written < len(line):
                 written += os.write(self._file, line[written:])
         except OSError:
-            # Part of the line may be there, and the next must not be joined to it.
+            # Part of the line may be there, and the next must not be joined to it. A segment with
+            # nothing else in it goes, or a disk that stays full would collect them.
+            if not self._size:
+                self._spool.path(self.segment).unlink(missing_ok=True)
             self.seal()
             raise
         self._size += written

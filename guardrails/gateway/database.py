@@ -5,7 +5,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
-from django.db import InterfaceError, OperationalError, connection
+from django.db import Error, connection
 
 Result = TypeVar("Result")
 
@@ -15,7 +15,7 @@ def reconnecting(work: Callable[..., Result], *arguments: object) -> Result:
     was_open = connection.connection is not None
     try:
         return work(*arguments)
-    except (OperationalError, InterfaceError):
+    except Error:
         connection.close()
         if not was_open:
             raise

@@ -50,6 +50,8 @@ def web_url(text: str) -> URL:
     try:
         url = URL(text)
         if url.scheme in ("http", "https") and url.host and url.port:
+            # The resolver would raise on an empty or overlong label.
+            url.host.encode("idna")
             return url
     except ValueError:
         pass

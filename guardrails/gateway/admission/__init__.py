@@ -2,6 +2,6 @@
 
 from guardrails.gateway.admission.caller import Caller
 from guardrails.gateway.admission.gatekeeper import Gatekeeper
-from guardrails.gateway.admission.snapshot import Guard
+from guardrails.gateway.admission.guard import Guard
 
 __all__ = ["Caller", "Gatekeeper", "Guard"]

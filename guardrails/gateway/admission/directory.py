@@ -11,7 +11,7 @@ from time import monotonic
 from django.conf import settings
 
 from guardrails.gateway.admission.lease import Lease
-from guardrails.gateway.admission.snapshot import Grant, Guard, Snapshot
+from guardrails.gateway.admission.snapshot import Grant, Snapshot
 from guardrails.gateway.database import Database
 from guardrails.gateway.refusal import Refusal
 from guardrails.workspaces.models import Workspace
@@ -20,7 +20,6 @@ logger = logging.getLogger(__name__)
 
 HEARTBEAT_SECONDS = 1.0
 LOAD_SECONDS = 10.0
-BUILD_SECONDS = 30.0
 
 
 def unavailable(what: str = "the gateway cannot read its database") -> Refusal:
@@ -36,8 +35,7 @@ class Directory:
     def __init__(self) -> None:
         self._reader = Database("revisions")
         self._loader = Database("snapshots")
-        self._builder = Database("screeners")
-        self._lease = Lease(settings.LEASE_SECONDS, self._read)
+        self._lease = Lease("keys", settings.LEASE_SECONDS, self._read)
         self._snapshots: dict[int, Snapshot] = {}
         self._grants: dict[str, Grant] = {}
         # The revision of each workspace whose snapshot is known to be behind it.
@@ -55,8 +53,8 @@ class Directory:
         self._lease.cancel()
         for task in (self._heartbeat, *self._loading.values()):
             task.cancel()
-        for database in (self._reader, self._loader, self._builder):
-            database.close()
+        self._reader.close()
+        self._loader.close()
 
     @property
     def away(self) -> bool:
@@ -89,13 +87,6 @@ class Directory:
             await self._lease.renew()
         await self._catch_up(None)
         return any(origin in snapshot.origins for snapshot in self._snapshots.values())
-
-    async def build(self, guard: Guard) -> None:
-        try:
-            await asyncio.wait_for(self._builder.run(guard.build), BUILD_SECONDS)
-        except Exception as error:
-            logger.error("Guardrail %s could not be built: %s", guard.id, type(error).__name__)
-            raise unavailable("the key's guardrail could not be loaded") from None
 
     async def _beat(self) -> None:
         """An idle gateway keeps up too, so that an outage finds it current."""

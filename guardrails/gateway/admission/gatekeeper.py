@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from guardrails.encryption import digest
 from guardrails.gateway.admission.caller import Caller, cannot_record
-from guardrails.gateway.admission.directory import Directory
+from guardrails.gateway.admission.directory import Directory, unavailable
 from guardrails.gateway.admission.peers import client_address, is_within
 from guardrails.gateway.admission.quotas import Quotas
 from guardrails.gateway.admission.rates import DEMO_REQUESTS_PER_MINUTE, KeyRates, VisitorRates
@@ -82,8 +82,8 @@ class Gatekeeper:
         try:
             self._check_standing(grant, address)
             await self._check_limits(grant, address)
-            if grant.guard and not grant.guard.built:
-                await self._directory.build(grant.guard)
+            if grant.guard and not (grant.guard.built or await grant.guard.build()):
+                raise unavailable("the key's guardrail could not be loaded")
         except Refusal as refusal:
             # Without these, the page could not read why it was refused.
             refusal.headers = (*refusal.headers, *cors)

@@ -18,9 +18,10 @@ PATIENCE_WHILE_AWAY_SECONDS = 0.25
 
 
 class Lease:
-    def __init__(self, seconds: float, read: Callable[[], Awaitable[None]]) -> None:
+    def __init__(self, subject: str, seconds: float, read: Callable[[], Awaitable[None]]) -> None:
         self.away = False
         self.confirmed_at = -inf
+        self._subject = subject
         self._seconds = seconds
         self._read = read
         self._expires_at = -inf
@@ -62,7 +63,7 @@ class Lease:
             self._lose(repr(error))
         else:
             if self.away:
-                logger.warning("The database is back.")
+                logger.warning("The database is back, and %s are current again.", self._subject)
             self.away = False
             self.confirmed_at = self._began_at
         finally:
@@ -72,5 +73,5 @@ class Lease:
 
     def _lose(self, cause: str) -> None:
         if not self.away:
-            logger.error("The database is away: %s", cause)
+            logger.error("The database is away, so %s cannot be read: %s", self._subject, cause)
         self.away = True

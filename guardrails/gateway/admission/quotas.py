@@ -26,7 +26,7 @@ class Spending:
 class Quotas:
     def __init__(self) -> None:
         self._database = Database("quotas")
-        self._lease = Lease(SPENDING_LEASE_SECONDS, self._read)
+        self._lease = Lease("quotas", SPENDING_LEASE_SECONDS, self._read)
         self._spending: defaultdict[int, Spending] = defaultdict(Spending)
 
     def stop(self) -> None:

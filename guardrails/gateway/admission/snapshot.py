@@ -4,63 +4,18 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property
 from ipaddress import IPv4Network, IPv6Network, ip_network
-from typing import Any
 
 from django.db import connection
 
+from guardrails.gateway.admission.guard import Guard, demo_rule
 from guardrails.keys.models import Key
 from guardrails.policies.models import Guardrail
 from guardrails.providers.routing import Router, compile_globs
-from guardrails.screening import Screener
-
-LOCAL_RULES = ("keyword", "regex", "pii", "max_chars")
 
 # Django's `atomic` would take SQLite's write lock, and see others' commits on PostgreSQL.
 BEGIN_READING = {"sqlite": "BEGIN", "postgresql": "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"}
-
-
-class Guard:
-    """A guardrail as the gateway applies it. Its screener is built when a call first needs it."""
-
-    screener: Screener
-
-    def __init__(self, guardrail: Guardrail, rules: list[dict[str, Any]]) -> None:
-        self.id = guardrail.pk
-        self.name = guardrail.name
-        self.version = guardrail.version
-        self.monitor = guardrail.mode == Guardrail.Mode.MONITOR
-        self.unscreened = guardrail.unscreened
-        self.block_message = guardrail.block_message
-        self.log_raw_content = guardrail.log_raw_content
-        self.built = False
-        self._workspace_id = guardrail.workspace_id
-        self._rules = rules
-        # For model names, which are few and come again on every call.
-        self.fires_on = lru_cache(maxsize=64)(lambda name: self.screener.finds(name))
-
-    def build(self) -> None:
-        if not self.built:
-            self.screener = Screener(
-                self._rules, workspace_id=self._workspace_id, monitor=self.monitor
-            )
-            self.built = True
-
-    def inherit(self, earlier: "Guard") -> None:
-        """One that calls out holds providers and connections, which may be what has changed."""
-        alike = (earlier._rules, earlier.monitor) == (self._rules, self.monitor)
-        if alike and earlier.built and not earlier.screener.calls_out:
-            self.screener = earlier.screener
-            self.built = True
-
-
-def demo_rule(rule: dict[str, Any]) -> dict[str, Any]:
-    """A demo's input goes nowhere, and screening it would let anyone map the guardrail. Rules that
-    call out would let anyone run up a bill. The others keep their numbers."""
-    if rule["type"] in LOCAL_RULES and rule.get("stage") != "input":
-        return {**rule, "stage": "output"}
-    return {**rule, "enabled": False}
 
 
 @dataclass

@@ -79,14 +79,13 @@ def argument_events(answer: Answer, item: Json) -> Events:
 
 def unnumbered_events(answer: Answer) -> Events:
     response = whole(answer)
-    begun = {**response, "status": "in_progress", "output": [], "usage": None}
+    begun: Json = {**response, "status": "in_progress", "output": [], "usage": None}
     yield {"type": "response.created", "response": begun}
     yield {"type": "response.in_progress", "response": begun}
     for index, item in enumerate(response["output"]):
         spoken = item["type"] == "message"
-        empty = {**item, "status": "in_progress"} | (
-            {"content": []} if spoken else {"arguments": ""}
-        )
+        blank: Json = {"content": []} if spoken else {"arguments": ""}
+        empty = {**item, **blank, "status": "in_progress"}
         yield {"type": "response.output_item.added", "output_index": index, "item": empty}
         place = {"item_id": item["id"], "output_index": index}
         yield from (text_events if spoken else argument_events)(answer, place)
