@@ -18,5 +18,4 @@ if (page.may_test) await import("./trial.js");
 
 // An import is answered with this page, which must not be posted again by a reload.
 history.replaceState(null, "", page.url + location.search);
-htmx.process(document.body);
 showTab(new URLSearchParams(location.search).get("tab"));

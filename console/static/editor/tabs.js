@@ -7,6 +7,7 @@ const tabs = [...document.querySelectorAll("[role=tab]")];
 export function showTab(name) {
   const chosen = tabs.find((tab) => tab.dataset.tab === name) ?? tabs[0];
   for (const tab of tabs) {
+    tab.disabled = false;
     tab.ariaSelected = tab === chosen;
     tab.tabIndex = tab === chosen ? 0 : -1;
     byId(`${tab.dataset.tab}-tab`).hidden = tab !== chosen;

@@ -1,8 +1,6 @@
 import pytest
 from django.test import Client
 
-from console.guardrails import draft_api
-
 
 @pytest.fixture
 def developer(cast):
@@ -18,9 +16,3 @@ def call(developer):
         return send(f"/api/guardrail{path}", body, content_type="application/json")
 
     return call
-
-
-@pytest.fixture
-def worker(monkeypatch):
-    """Runs the task in place. The browser tests go through a real worker."""
-    monkeypatch.setattr(draft_api, "ask", lambda task, *arguments, timeout: task(*arguments))
