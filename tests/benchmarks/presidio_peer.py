@@ -8,10 +8,8 @@ from presidio_analyzer.nlp_engine import NoOpNlpEngine
 
 ENTITIES = ["EMAIL_ADDRESS", "PHONE_NUMBER", "CREDIT_CARD", "US_SSN", "IP_ADDRESS", "IBAN_CODE"]
 
-analyzer = AnalyzerEngine(
-    nlp_engine=NoOpNlpEngine(models=[{"lang_code": "en", "model_name": "none"}])
-)
+no_model = NoOpNlpEngine(models=[{"lang_code": "en", "model_name": "none"}])
+analyzer = AnalyzerEngine(nlp_engine=no_model)
 findings = (analyzer.analyze(text, "en", ENTITIES) for text in json.load(sys.stdin))
-json.dump(
-    [[(each.start, each.end, each.score) for each in found] for found in findings], sys.stdout
-)
+spans = [[(each.start, each.end, each.score) for each in found] for found in findings]
+json.dump(spans, sys.stdout)

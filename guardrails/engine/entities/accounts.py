@@ -37,7 +37,7 @@ IBAN = Entity(
     name="iban",
     title="IBAN",
     group="financial",
-    matches="The country's length and layout with valid check digits, bare or grouped, in either letter case",
+    matches="The country's layout with valid check digits, bare or grouped, in either letter case",
     leaves="Wrong check digits, national account numbers, BICs",
     detectors=(
         Detector(

@@ -9,13 +9,13 @@ from guardrails.engine.entities.edges import text_before
 
 _PLACEHOLDER = re.compile(
     r"""
-    \$[A-Z_][A-Z0-9_]*$ | \$[a-z_]+$ | %[A-Z_]+%$ | \$[{(] | %[s(] | \#?\{
+    \$[A-Z_][A-Z0-9_]*$ | \$[a-z_]+$ | %[A-Z_]+%$ | .*\$\{ | \$\( | %[s(] | \#?\{
     | <.*>$ | \[\w+\] | \.\.\. | .*(?:\.\.\.|…)$ | [*xX•.-]+$ | .*[xX*]{8}
     | (?i: <?(?:your|insert|replace|enter)(?:[-_ ]|api|pass|token|secret|key) | .*[-_]here$
       | (?:my|the|new|old|db|test|dummy|fake|example|sample|some)?[-_]?
         (?:pass(?:word|wd)?|pwd|secret|token|(?:api|secret)?[-_]?key)[)\]]*$
       | (?:change[-_]?me|redacted|placeholder|required|optional|string|true|false|none|null
-          |undefined|hidden|example|bytes|secretstr|number|boolean|text)$ )
+          |undefined|hidden|example|bytes|secretstr|final|number|boolean|text)$ )
     """,
     re.VERBOSE,
 )
@@ -61,6 +61,8 @@ def _assigned(match: Match[str]) -> tuple[int, int] | None:
         return None
     if not match["quote"] and _CODE.match(value) and not _is_random_in_environment(match, value):
         return None
+    if "is" in match["operator"] and not match["quote"] and not _has_digit(value):
+        return None
     fits = _is_password(match, value) if match["password"] else _is_token(match, value)
     return _secret(match) if fits else None
 
@@ -89,8 +91,6 @@ def _is_password(match: Match[str], value: str) -> bool:
         return _is_environment(match) or not is_sentence
     if match["quote"]:
         return True
-    if "is" in match["operator"]:
-        return _has_digit(value)
     in_parameters = match["operator"] == "=" and text_before(match)[-1:] in (";", "-", "&", "?")
     in_yaml = match["operator"] == ": " and match["line_end"] is not None and value.islower()
     return _is_environment(match) or in_parameters or in_yaml or not _IDENTIFIER.match(value)

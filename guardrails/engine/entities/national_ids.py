@@ -47,10 +47,8 @@ def _identifier(
     is_own_spelling = re.compile(own_spelling).fullmatch
 
     def validate(match: Match[str]) -> tuple[int, int] | None:
-        is_evident = is_own_spelling(match[0]) and not (
-            _is_in_row(match) or cue.is_overruled(match)
-        )
-        if not (is_evident or cue.introduces(match)):
+        stands_alone = is_own_spelling(match[0]) and not _is_in_row(match)
+        if not ((stands_alone and not cue.is_overruled(match)) or cue.introduces(match)):
             return None
         return match.span() if is_valid(_SEPARATORS.sub("", match[0]).upper()) else None
 

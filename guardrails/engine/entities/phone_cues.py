@@ -50,6 +50,8 @@ _POINTS_TO_NUMBER = re.compile(
 _DIRECT_OBJECT = re.compile(rf"(?: (?:me|us|him|her|them|back|le|el|il))*{_PUNCTUATION}")
 # The cue is a column's name, and the number is in the first row under it.
 _FIRST_ROW = re.compile(r"[^:=]*(?:\n|values)[^:=]*[|,\t(] ?[\"']?")
+# Too long or short for its country, as a mistyped number is, but nothing else is written so.
+_GROUPED_AFTER_PLUS = re.compile(r"(?=.*(?:[(-]|\d{4}))\+\d{1,3}(?:[ ()-]{1,2}\d{2,}){2,}")
 _QUANTITY = re.compile(r"1[4-9]\d{8}(?:\d{3})?|.*000|(?:19|20)\d\d ?- ?(?:19|20)\d\d|\d+\.\d+")
 
 
@@ -83,6 +85,8 @@ def strength_after(word: str) -> Strength:
 
 def strength_needed(number: str) -> Strength:
     """The more a number looks like a timestamp, an amount or a count, the more cue it needs."""
+    if _GROUPED_AFTER_PLUS.fullmatch(number):
+        return Strength.NONE
     if _QUANTITY.fullmatch(number):
         return Strength.STRONG
     return Strength.FAIR if number.isdigit() and len(number) < 10 else Strength.WEAK

@@ -37,7 +37,7 @@ _RUN = (
     rf"{_RUN_START}(?!{_OTHER_NUMBER})(?:{_BRACKET}?(?:\+|%2[Bb]) ?)?{_BRACKET}?"
     rf"[0-9]{{1,17}}+(?:{_SEPARATOR}[0-9]{{1,12}}+){{0,8}}+"
 )
-_FOLLOWING = r"(?P<following>[:,][0-9]|[ (-]{0,2}(?:[A-Za-z]{1,8}|[0-9%$€£¥₹元円원])|)"
+_FOLLOWING = r"(?P<following>:[0-9]|[ (-]{0,2}(?:[A-Za-z]{1,8}|[0-9$€£¥₹元円원])|)"
 
 _NATIONAL = re.compile(
     r"""
@@ -71,10 +71,11 @@ _CHINESE_MOBILE = re.compile(r"1[3-9]\d{9}")
 # Dots make a decimal or a version, except in these spellings and after a `+`, 0 or bracket.
 _DOTTED = r"\d{3,4}\.\d{4}|\d{3}\.\d{3}\.\d{3}|\d{3}\.\d\d\.\d\d"
 _USUAL_DOTS = re.compile(rf"[^.]*$|[+%(]|0\d|(?:\d\d?[ .])?(?:\d{{3}}[ .])?(?:{_DOTTED})")
-_AMOUNT = re.compile(r"\+?\d{1,3}(?:[ .]\d{3})*[ .]000|\+\d{1,3}\.\d+|\+ \d+(?:\.\d+)?")
+_AMOUNT = re.compile(r"\+?\d{1,3}(?:[ .]\d{3})*[ .]000|\+\d{1,3}\.\d+|\+ \d+(?:\.\d.*)?")
+_THOUSANDS = re.compile(r"\+?[1-9]\d{0,2}(?:[ .]\d{3})+|\+?[1-9]\d*")
 _UNITS = frozenset(
     {
-        *"%$€£¥₹元円원",
+        *"$€£¥₹元円원",
         *("eur", "euro", "euros", "usd", "dollars", "gbp", "chf"),
         *("ms", "ns", "bytes", "kb", "mb", "gb", "km", "kg", "hz"),
     }
@@ -121,18 +122,21 @@ def _readings(match: Match[str]) -> Iterator[tuple[str, int, str]]:
     """
     run, following = match.group("run", "following")
     word_after = following.lstrip(" (-").lower()
+    if word_after in _UNITS and _THOUSANDS.fullmatch(run):
+        return
     is_glued = following[:1].isalnum() and following.isascii()
-    is_time_or_decimal = following[:1] in (":", ",") and len(run) - run.rfind(" ") <= 4
-    if not (is_glued or is_time_or_decimal or word_after in _UNITS) and _could_be_dialled(run):
+    ends_in_hour = following.startswith(":") and " " in run[-3:]
+    if not (is_glued or ends_in_hour) and _could_be_dialled(run):
         yield run, match.start("following"), word_after
-    if word_after not in _UNITS:
-        for group_break in reversed(list(_GROUP_BREAK.finditer(run))):
-            number = run[: group_break.start()]
-            if _could_be_dialled(number):
-                yield number, match.start() + len(number), ""
+    for group_break in reversed(list(_GROUP_BREAK.finditer(run))):
+        number = run[: group_break.start()]
+        if _could_be_dialled(number):
+            yield number, match.start() + len(number), ""
 
 
 def _could_be_dialled(number: str) -> bool:
+    if number.count("(") > number.count(")"):
+        return False
     digits = len(digits_of(number))
     most = 17 if _COUNTRY_CODE.match(number) else 13
     return 7 <= digits <= most and len(number) <= digits + 14 and bool(_USUAL_DOTS.match(number))

@@ -16,6 +16,9 @@ INTERNATIONAL = r"""
     ?to=«%2B14155550132»&x=1
     The number in the ticket: «+61 2 9374 4821». For the order: «(415) 555-0132»
     Phone for this order: «415-555-0132»
+    Ana,«+33 6 12 34 56 78»,42,«06 12 34 56 78»,75001,«020 7946 0958» £20
+    to=«%2B14155550132»%2C«%2B14155550133»
+    Mistyped: «+1-555-0123» and «+44 20 7946 09», but not +10 20 30 40 or +33 612 345 678 €
     her cell («+1 415 555 0132») is off
     {"note":"ring\n«+442079460958»\nsoon"}
     Registrant Phone: «+1.4155550132»
@@ -102,6 +105,7 @@ NOT_PHONES = r"""
     550e8400-e29b-41d4-a716-446655440000 and 01234567-0123-4567-8901-012345678901
     Nature 521 (2015) 436-444, doi:10.1038/0123456789
     The hotel 1234567 and the cellar 1234567
+    Sci. Disc. 5, 014006 (2012) and y = x + 1088.0/121275.0
     cell 1234567.89
     Le téléphone coûte 1 234 567 €
     message id 12345678, text length 12345678

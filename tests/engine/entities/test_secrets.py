@@ -116,6 +116,7 @@ IN_CONTEXT = {
         My password is «hunter2» and my API key is «<a32>» but the password is wrong!
         passphrase = "«correct horse battery staple»"
         "password": "«ab"cd ef1»
+        The private key is extractable. API_KEY: `x-${name}-api-key`
         **Password:** «Tr0ub4dor» or password: `«swordfish»`
         PASSWORD=«pässwörd&!x;y» && TOKEN=$CI_TOKEN2; {"token": 0.123456789012}
         My password: «Hunter2!»
