@@ -62,5 +62,5 @@ def offer(form: forms.BaseForm, name: str, label: str, choices: Mapping[Any, str
     options = {str(value): text for value, text in choices.items()}
     if chosen := form.data.get(name):
         options.setdefault(chosen, chosen)
-    form.fields[name].label = label
+    form[name].label = label
     form.fields[name].widget = forms.Select({"data-submit-on-change": True}, list(options.items()))

@@ -1,8 +1,12 @@
 """What the OpenAPI description says of every route: its credentials, role and errors."""
 
+from functools import cache
 from typing import Any
 
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.views.decorators.http import require_safe
 from drf_spectacular.extensions import OpenApiAuthenticationExtension
+from drf_spectacular.generators import SchemaGenerator
 from drf_spectacular.openapi import AutoSchema
 from drf_spectacular.utils import OpenApiParameter
 
@@ -50,3 +54,14 @@ class ApiSchema(AutoSchema):
                 described = operation.get("description", "")
                 operation["description"] = f"{described}\n\nLeast role: {role.label}.".strip()
         return operation
+
+
+@cache
+def _description() -> Any:
+    """Built once: it takes a good part of a second, and needs no login."""
+    return SchemaGenerator().get_schema(public=True)  # type: ignore[no-untyped-call]
+
+
+@require_safe
+def schema(request: HttpRequest) -> HttpResponse:
+    return JsonResponse(_description())

@@ -1,8 +1,8 @@
 from django.contrib.auth.views import LoginView, LogoutView
 from django.urls import path
 from django.views.generic import TemplateView
-from drf_spectacular.views import SpectacularJSONAPIView
 
+from console import openapi
 from console.accounts import account, api, workspace
 
 urlpatterns = [
@@ -35,6 +35,6 @@ urlpatterns = [
     path(
         "api/account/access-token/<int:id>", api.OneAccessToken.as_view(), name="api-access-token"
     ),
-    path("api/schema", SpectacularJSONAPIView.as_view(), name="api-schema"),
+    path("api/schema", openapi.schema, name="api-schema"),
     path("api/docs", TemplateView.as_view(template_name="accounts/api_docs.html"), name="api-docs"),
 ]

@@ -110,6 +110,4 @@ def _usage_report(lines: QuerySet[DailyUsage], start: date, end: date) -> dict[s
 def _filter_fields(form: forms.Form, *names: str) -> list[forms.BoundField]:
     for name in ("start", "end"):
         form.fields[name].widget = forms.DateInput({"type": "date"})
-    for field in form.fields.values():
-        field.help_text = ""
     return [form[name] for name in (*names, "start", "end")]

@@ -41,8 +41,14 @@ class KeyForm(ResourceForm):
         super().__init__(actor, row, data)
         self.fields["demo"].disabled = row is not None
         guardrails = list(actor.workspace.guardrails.all())
-        default = next((each for each in guardrails if each.is_default and each.enabled), None)
-        self.fields["guardrail_id"].choices = [  # type: ignore[attr-defined]
+        working = [guardrail for guardrail in guardrails if guardrail.enabled]
+        default = next((guardrail for guardrail in working if guardrail.is_default), None)
+        picker = self.fields["guardrail_id"]
+        picker.choices = [  # type: ignore[attr-defined]
             ("", f"Workspace default ({default})" if default else "None: calls are not screened"),
             *((each.pk, each.name if each.enabled else f"{each} (off)") for each in guardrails),
         ]
+        if working and not default:
+            picker.initial = working[0].pk
+            if row and row.guardrail in working:
+                picker.widget.attrs["data-screening"] = " ".join(str(each.pk) for each in working)

@@ -117,8 +117,6 @@ def _dress(form: forms.Form, workspace: Workspace, keys: dict[int, str]) -> None
     offer(form, "hide_fp", "False positives", {"": "Shown", "true": "Hidden"})
     for name in ("start_at", "end_at"):
         form.fields[name].widget = forms.DateTimeInput({"type": "datetime-local"})
-    for field in form.fields.values():
-        field.help_text = ""
 
 
 @page(Role.VIEWER)

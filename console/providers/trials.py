@@ -29,7 +29,7 @@ class ConnectionTest(BaseModel):
     error: str | None = None
 
 
-class Preview(BaseModel):
+class Playback(BaseModel):
     chunks: list[str]
     first_delay_ms: int
     delay_ms: int
@@ -43,10 +43,10 @@ def try_provider(provider: Provider) -> ConnectionTest:
         return ConnectionTest(ok=False, error=error.message)
 
 
-def preview(data: Mapping[str, Any]) -> Preview:
+def preview(data: Mapping[str, Any]) -> Playback:
     script = validated(Simulation, {name: data[name] for name in data if name != "name"})
     chunks = cut(script.text, script.chunk_size)
-    return Preview(
+    return Playback(
         chunks=chunks,
         first_delay_ms=script.first_delay_ms,
         delay_ms=script.delay_ms,
@@ -90,7 +90,7 @@ class ScriptPreview(WorkspaceView):
         tags=[SCRIPTS.title],
         summary="Cut an unsaved script as the simulator would",
         request=Simulation,
-        responses=Preview,
+        responses=Playback,
     )
     def post(self, request: Request) -> Response:
         return Response(dict(preview(request.data)))

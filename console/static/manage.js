@@ -30,3 +30,9 @@ document.addEventListener("htmx:beforeRequest", (event) => {
 document.querySelector(".filter-bar")?.addEventListener("formdata", ({ formData }) => {
   for (const [name, value] of [...formData]) if (!value) formData.delete(name);
 });
+
+// Asks before a key that is screened now is saved with no working guardrail.
+document.querySelector("[data-screening]")?.addEventListener("change", ({ target }) => {
+  const screened = target.dataset.screening.split(" ").includes(target.value);
+  target.form.dataset.confirm = screened ? "" : "No guardrail will screen this key’s calls.";
+});
