@@ -92,6 +92,11 @@ class UserView(APIView):
         assert isinstance(self.request.user, User)
         return self.request.user
 
+    @property
+    def body(self) -> dict[str, Any]:
+        assert isinstance(self.request.data, dict)
+        return self.request.data
+
     def listed(
         self,
         rows: QuerySet[Any],

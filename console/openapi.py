@@ -42,7 +42,7 @@ class ApiSchema(AutoSchema):
     def get_override_parameters(self) -> list[Any]:
         return [WORKSPACE_HEADER] if hasattr(self.view, "least_role") else []
 
-    def get_description(self) -> str:
+    def get_description(self) -> str:  # type: ignore[override]
         """Only a method's own docstring: a view's would come from its base class."""
         return (getattr(self.view, self.method.lower()).__doc__ or "").strip()
 

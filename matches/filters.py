@@ -23,7 +23,7 @@ def first_of_last(days: int) -> date:
     return timezone.now().date() - timedelta(days=days - 1)
 
 
-class WholeNumberFilter(django_filters.NumberFilter):
+class WholeNumberFilter(django_filters.NumberFilter):  # type: ignore[misc]
     field_class = forms.IntegerField
 
     def __init__(self, *, min_value: int = 1, max_value: int = MAX_ID, **options: Any) -> None:
@@ -44,7 +44,7 @@ class SwitchField(forms.TypedChoiceField):
         return str(value or "").lower()
 
 
-class HideFilter(django_filters.BooleanFilter):
+class HideFilter(django_filters.BooleanFilter):  # type: ignore[misc]
     field_class = SwitchField
 
     def filter(self, rows: QuerySet[Any], hide: bool) -> QuerySet[Any]:
@@ -56,7 +56,7 @@ def within_reach(moment: date) -> None:
         raise forms.ValidationError("Give a time between the years 1970 and 9000.")
 
 
-class MatchFilter(django_filters.FilterSet):
+class MatchFilter(django_filters.FilterSet):  # type: ignore[misc]
     guardrail_id = WholeNumberFilter()
     rule_type = django_filters.CharFilter(label="Rule type")
     rule_label = django_filters.CharFilter(label="Rule", strip=False)

@@ -59,7 +59,7 @@ class Workspaces(UserView):
         summary="Create a workspace, as a superuser", responses={201: WorkspaceSerializer}
     )
     def post(self, request: Request) -> Response:
-        member = writes.create_workspace(self.user, request.data)
+        member = writes.create_workspace(self.user, self.body)
         return Response(WorkspaceSerializer(member).data, 201)
 
 
@@ -74,7 +74,7 @@ class CurrentWorkspace(WorkspaceView):
 
     @extend_schema(summary="Rename the workspace or change its retention")
     def patch(self, request: Request) -> Response:
-        writes.update_workspace(self.actor, request.data)
+        writes.update_workspace(self.actor, self.body)
         return self.get(request)
 
 
@@ -84,7 +84,7 @@ class WorkspaceDeletion(WorkspaceView):
 
     @extend_schema(summary="Delete the workspace and everything in it")
     def post(self, request: Request) -> Response:
-        writes.delete_workspace(self.actor, request.data)
+        writes.delete_workspace(self.actor, self.body)
         return Response(status=204)
 
 
@@ -106,7 +106,7 @@ class OneMember(WorkspaceView):
 
     @extend_schema(summary="Change a member's role", responses=MemberSerializer)
     def patch(self, request: Request, id: int) -> Response:
-        member = writes.update_member(self.actor, self.find(id), request.data)
+        member = writes.update_member(self.actor, self.find(id), self.body)
         return Response(MemberSerializer(member).data)
 
     @extend_schema(summary="Leave or, as an admin, remove a member", responses={204: None})
@@ -126,7 +126,7 @@ class Invitations(WorkspaceView):
 
     @extend_schema(summary="Make an invitation link", responses={201: InvitationSerializer})
     def post(self, request: Request) -> Response:
-        invitation, secret = writes.create_invitation(self.actor, request.data)
+        invitation, secret = writes.create_invitation(self.actor, self.body)
         link = invitation_link(request, secret)
         return Response({**InvitationSerializer(invitation).data, "link": link}, 201)
 
@@ -146,7 +146,7 @@ class OneInvitation(WorkspaceView):
 class Acceptance(UserView):
     @extend_schema(summary="Join a workspace by invitation")
     def post(self, request: Request) -> Response:
-        invitation = writes.find_invitation(validated(schema.Acceptance, request.data).secret)
+        invitation = writes.find_invitation(validated(schema.Acceptance, self.body).secret)
         if invitation is None:
             raise Http404
         return Response(WorkspaceSerializer(writes.accept_invitation(self.user, invitation)).data)
@@ -156,7 +156,7 @@ class Acceptance(UserView):
 class Password(UserView):
     @extend_schema(summary="Change your password")
     def post(self, request: Request) -> Response:
-        accounts.change_password(request._request, self.user, request.data)
+        accounts.change_password(request._request, self.user, self.body)
         if request.auth is None:
             update_session_auth_hash(request, self.user)
         return Response(status=204)
@@ -170,7 +170,7 @@ class AccessTokens(UserView):
 
     @extend_schema(summary="Create an access token", responses={201: AccessTokenSerializer})
     def post(self, request: Request) -> Response:
-        token, secret = accounts.create_access_token(self.user, request.data)
+        token, secret = accounts.create_access_token(self.user, self.body)
         return Response({**AccessTokenSerializer(token).data, "token": secret}, 201)
 
 

@@ -5,7 +5,7 @@ from matches.filters import WholeNumberFilter, within_reach
 from matches.models import DailyUsage
 
 
-class Dated(django_filters.FilterSet):
+class Dated(django_filters.FilterSet):  # type: ignore[misc]
     """Its subclasses' rows have, or are given, a UTC `day`."""
 
     start = django_filters.DateFilter("day", "gte", label="From", validators=[within_reach])

@@ -17,7 +17,6 @@ from guardrails.gateway.records import Outcome
 from guardrails.workspaces.changes import Actor
 from guardrails.workspaces.models import AuditEntry, Role
 from matches.filters import MAX_DAYS, first_of_last
-from matches.models import DailyUsage
 from matches.storing import JUDGE
 
 OUTCOMES = {outcome.value: outcome.replace("_", " ") for outcome in Outcome}
@@ -76,7 +75,7 @@ def usage(request: HttpRequest, actor: Actor) -> HttpResponse:
     return render(request, "audit/usage.html", context)
 
 
-def _usage_report(lines: QuerySet[DailyUsage], start: date, end: date) -> dict[str, Any]:
+def _usage_report(lines: QuerySet[Any], start: date, end: date) -> dict[str, Any]:
     calls = lines.exclude(outcome=JUDGE)
     days = [start + timedelta(days=step) for step in range(min((end - start).days + 1, MAX_DAYS))]
     by_outcome: dict[str, Counter[date]] = defaultdict(Counter)

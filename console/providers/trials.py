@@ -93,4 +93,4 @@ class ScriptPreview(WorkspaceView):
         responses=Playback,
     )
     def post(self, request: Request) -> Response:
-        return Response(dict(preview(request.data)))
+        return Response(dict(preview(self.body)))

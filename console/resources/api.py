@@ -22,7 +22,7 @@ def api_routes(resource: Resource) -> list[URLPattern]:
 
         @extend_schema(summary=f"Create a {resource.noun}", responses={201: answers})
         def post(self, request: Request) -> Response:
-            return Response(answers(resource.create(self.actor, request.data)).data, 201)
+            return Response(answers(resource.create(self.actor, self.body)).data, 201)
 
     @described
     class Item(WorkspaceView):
@@ -34,7 +34,7 @@ def api_routes(resource: Resource) -> list[URLPattern]:
 
         @extend_schema(summary=f"Change a {resource.noun}; fields left out are kept")
         def put(self, request: Request, id: int) -> Response:
-            resource.update(self.actor, resource.find(self.actor, id), request.data)
+            resource.update(self.actor, resource.find(self.actor, id), self.body)
             return self.get(request, id)
 
         patch = put
