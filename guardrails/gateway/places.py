@@ -155,12 +155,7 @@ class Places:
     def _read_field(self, node: Document, kind: str, key: str, location: str, voice: Voice) -> None:
         value = node[key]
         if key in ("content", "text") and type(value) is str and voice.role != "tool":
-            json = self._structured and kind in (
-                "",
-                "text",
-                "output_text",
-                "response.output_text.done",
-            )
+            json = self._structured and kind in vocabulary.ANSWER_TEXT_TYPES
             self.add(node, key, voice.text(value, location, json))
         elif key in vocabulary.COPIES and not self._request:
             self._copies.append((node, key))

@@ -32,6 +32,9 @@ OPAQUE_UNDER = {"mcp_servers": {"url", "authorization_token"}}
 # The text again, token by token.
 COPIES = _names("logprobs prompt_logprobs token_ids token_id prompt_token_ids")
 
+# What holds the answer's own text, which is JSON when structured output was asked for.
+ANSWER_TEXT_TYPES = ("", "text", "output_text", "response.output_text.done")
+
 # Free-form JSON, whose keys and numbers are the user's too.
 DATA = _names("metadata env attributes input_examples")
 

@@ -80,6 +80,19 @@ def test_interleaved_blocks_keep_their_order(emails, direct, provider, protocol)
     assert "qui" not in emails("mask").received
 
 
+def test_responses_events_that_have_only_ids_are_told_apart(emails, direct, provider):
+    def blocks(text):
+        call = ("tool", json.dumps({"a": text}))
+        return [("reasoning", text), ("text", text), call, call]
+
+    events = answers.responses_events(blocks(RAW))
+    events.sort(key=lambda event: event["type"].endswith((".done", ".completed")))
+    bare = [{k: v for k, v in event.items() if not k.endswith("_index")} for event in events]
+    provider.script(streamed(frames(bare)), reply("responses", blocks(MASKED), stream=True))
+    assert emails("mask").ask("responses", stream=True) == direct.ask("responses", stream=True)
+    assert "qui" not in emails("mask").received
+
+
 def test_interleaved_tool_calls_and_reasoning_in_chat(emails, provider):
     calls = answers.chat_events([("tool", json.dumps({"a": RAW}))] * 2)[1:-3]
     halves = calls[: len(calls) // 2], calls[len(calls) // 2 :]

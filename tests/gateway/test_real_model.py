@@ -29,8 +29,16 @@ def model(register):
 
 
 def ask(client, protocol, stream, question=QUESTION, **fields):
-    limit = "max_output_tokens" if protocol == "responses" else "max_tokens"
-    return client.ask(protocol, stream, question, **GREEDY, **{limit: 24}, **fields)
+    fields |= GREEDY | {"max_output_tokens" if protocol == "responses" else "max_tokens": 24}
+    if protocol != "responses" or not stream:
+        return client.ask(protocol, stream, question, **fields)
+    # The stream helper cannot read llama.cpp's events, which lack their indexes.
+    request = {"model": GREEDY["model"], "input": question, "extra_body": fields}
+    *events, last = client.openai.responses.create(**request, stream=True)
+    answer = last.response.to_dict(warnings=False)
+    deltas = [event.delta for event in events if event.type == "response.output_text.delta"]
+    assert "".join(deltas) == text_of(protocol, answer)
+    return answer
 
 
 def paris(action):

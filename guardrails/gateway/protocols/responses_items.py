@@ -100,9 +100,6 @@ class Transcript:
         self._parts: dict[int, dict[tuple[int, str, int], Document]] = {}
         self._finished_parts: set[tuple[int, str, int]] = set()
 
-    def part_keys(self, index: int) -> list[tuple[int, str, int]]:
-        return list(self._parts.get(index, ()))
-
     def note(self, event: Document) -> None:
         if "response" in event:
             self._response = event["response"]

@@ -26,6 +26,9 @@ from guardrails.gateway.refusal import Refusal
 STREAMED_ITEMS = ("message", "reasoning")
 ENDINGS = ("response.completed", "response.incomplete", "response.failed")
 ADDRESS = ("item_id", "output_index", *PART_INDEXES)
+CONTENT_EVENTS = tuple(
+    f"response.{name}." for name in ("content_part", "output_text", "refusal", "reasoning_text")
+)
 PLAIN_DELTA = {"type", "delta", "sequence_number", "logprobs", "obfuscation", *ADDRESS}
 
 # The item's index, the part's list, and the part's index in it.
@@ -47,6 +50,8 @@ class ResponsesEditor(OrderedEditor):
         self._parts: dict[PartKey, Part] = {}
         self._transcript = Transcript()
         self._sequence_number = 0
+        self._indexes: dict[str, int] = {}
+        self._last_index = -1
 
     def refuse(self, stop: Stopped) -> None:
         unfinished = {key: part.block.released for key, part in self._parts.items()}
@@ -69,6 +74,8 @@ class ResponsesEditor(OrderedEditor):
 
     async def take_in_turn(self, event: Document) -> None:
         kind = event["type"]
+        if "output_index" not in event and ("item" in event or "item_id" in event):
+            self._add_address(event)
         index = event.get("output_index")
         if kind == "error":
             self.relay_error(event)
@@ -86,6 +93,20 @@ class ResponsesEditor(OrderedEditor):
             self._parts[_part_key(event)].annotations.append(event)
         else:
             await self._take_whole(event)
+
+    def _add_address(self, event: Document) -> None:
+        """Some servers, llama.cpp among them, name an item only by id, and a part not at all."""
+        item = event.get("item") or {"id": event["item_id"]}
+        ids = [item[name] for name in ("id", "call_id") if item.get(name)]
+        if event["type"] == "response.output_item.added":
+            self._last_index += 1
+            self._indexes.update(dict.fromkeys(ids, self._last_index))
+        known = (self._indexes[name] for name in ids if name in self._indexes)
+        event["output_index"] = next(known, self._last_index)
+        if "summary" in event["type"]:
+            event.setdefault("summary_index", 0)
+        elif event["type"].startswith(CONTENT_EVENTS):
+            event.setdefault("content_index", 0)
 
     async def _take_lifecycle(self, event: Document) -> None:
         response = event["response"]
@@ -138,7 +159,7 @@ class ResponsesEditor(OrderedEditor):
     async def _take_whole(self, event: Document) -> None:
         kind = event["type"]
         if kind == "response.output_item.done":
-            for key in self._transcript.part_keys(event["output_index"]):
+            for key in [key for key in self._parts if key[0] == event["output_index"]]:
                 await self._close(key)
         elif kind.endswith(".done"):
             await self._close(_part_key(event))
