@@ -62,13 +62,13 @@ class ResultSerializer(SampleSerializer):
     microseconds = serializers.IntegerField()
 
 
-class ChangeSerializer(serializers.Serializer[Any]):
+class ChangedSamplesSerializer(serializers.Serializer[Any]):
     samples = serializers.IntegerField()
     better = serializers.IntegerField(help_text="Those that now agree with their label.")
     worse = serializers.IntegerField(help_text="Those that no longer do.")
 
 
 class ComparisonSerializer(serializers.Serializer[Any]):
-    newly_caught = ChangeSerializer()
-    newly_missed = ChangeSerializer()
+    newly_caught = ChangedSamplesSerializer()
+    newly_missed = ChangedSamplesSerializer()
     left_out = serializers.IntegerField(help_text="Samples that ended in an error in either run.")
