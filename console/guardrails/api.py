@@ -1,6 +1,6 @@
 """Reading and changing guardrails through `/api/guardrail`."""
 
-from typing import Any, cast
+from typing import Any
 
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404
@@ -51,11 +51,6 @@ def policy_download(guardrail: Guardrail) -> HttpResponse:
 @extend_schema(tags=["Guardrails"])
 class GuardrailView(WorkspaceView):
     """Files its routes under one heading of the API reference."""
-
-    @property
-    def body(self) -> dict[str, Any]:
-        """The parser has refused any body that is not an object."""
-        return cast(dict[str, Any], self.request.data)
 
 
 class Guardrails(GuardrailView):

@@ -74,7 +74,7 @@ def set_up(actor: Actor, data: Mapping[str, Any]) -> Started:
 
 def prompt_caught_by(slug: str) -> str:
     """So that the very first call shows a match. The simulator echoes it to the output rules."""
-    texts = (sample.text for sample in PRESETS[slug].catches)
+    texts = (sample.text for sample in PRESETS[slug].catches if sample.role == "user")
     return next((text for text in texts if len(text) <= LONGEST_PROMPT), "Hello")
 
 

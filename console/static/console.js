@@ -19,7 +19,10 @@ function closeMenus(except) {
 
 function showLocalTimes() {
   for (const time of document.querySelectorAll("time[datetime]:not([title])")) {
-    time.title = new Date(time.dateTime).toLocaleString([], { dateStyle: "full", timeStyle: "long" });
+    time.title = new Date(time.dateTime).toLocaleString([], {
+      dateStyle: "full",
+      timeStyle: "long",
+    });
   }
 }
 

@@ -124,6 +124,23 @@ def test_it_asks_before_logging_raw_content_or_leaving_a_key_unguarded(editor, s
     assert (editor.stored()["enabled"], editor.stored()["log_raw_content"]) == (False, False)
 
 
+def test_a_guardrail_is_deleted_once_no_key_uses_it(editor, server):
+    page = editor.open([PII])
+    key = server.api("POST", "/api/token", {"name": "in-use", "guardrail_id": editor.id}).json()
+
+    def delete():
+        page.get_by_text("More", exact=True).click()
+        page.locator("#delete").click()
+
+    delete()
+    expect(page.locator("#outcome")).to_contain_text("in-use")
+    server.api("DELETE", f"/api/token/{key['id']}")
+    delete()
+    page.locator("#confirm").get_by_role("button", name="Delete").click()
+    page.wait_for_url("**/console/guardrails")
+    assert "id" not in editor.stored()
+
+
 def test_highlights_fit_astral_text_and_a_replay_holds_a_card(editor):
     page = editor.open([PII, WORDS], tab="test")
     page.get_by_label("Sample", exact=True).fill("🦅𝒳 falcon 🎉 4111 1111 1111 1111 ok")

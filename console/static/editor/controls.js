@@ -8,7 +8,9 @@ const CODE_FIELDS = ["pattern", "mask_with", "judge_model", "grounding_model", "
 const NO_CHOICE = { tool_calls: "Same action as elsewhere", checksum: "None" };
 
 export function words(name) {
-  return name === "yes_no" ? "Yes or no" : name[0].toUpperCase() + name.slice(1).replaceAll("_", " ").toLowerCase();
+  return name === "yes_no"
+    ? "Yes or no"
+    : name[0].toUpperCase() + name.slice(1).replaceAll("_", " ").toLowerCase();
 }
 
 /** The labelled control for `holder[name]`, with a place for its error. */
@@ -43,7 +45,14 @@ const help = (schema) => schema.description && element("span.help", {}, schema.d
 
 function labelled({ title, schema }, input, ...extras) {
   input.id = newId();
-  return element("div.field", {}, element("label", { for: input.id }, title), input, help(schema), extras);
+  return element(
+    "div.field",
+    {},
+    element("label", { for: input.id }, title),
+    input,
+    help(schema),
+    extras,
+  );
 }
 
 function group({ title, schema }, ...children) {
@@ -51,12 +60,21 @@ function group({ title, schema }, ...children) {
 }
 
 function checkbox({ title, schema, value, set }) {
-  const input = element("input", { type: "checkbox", checked: value, onchange: () => set(input.checked) });
-  return element("div.field", {}, element("label.check", {}, input, element("span", {}, title, help(schema))));
+  const input = element("input", {
+    type: "checkbox",
+    checked: value,
+    onchange: () => set(input.checked),
+  });
+  return element(
+    "div.field",
+    {},
+    element("label.check", {}, input, element("span", {}, title, help(schema))),
+  );
 }
 
 function checkboxes(spec) {
-  const onchange = () => spec.set(inputs.filter((input) => input.checked).map((input) => input.value));
+  const onchange = () =>
+    spec.set(inputs.filter((input) => input.checked).map((input) => input.value));
   const inputs = spec.schema.items.enum.map((value) =>
     element("input", { type: "checkbox", value, checked: spec.value.includes(value), onchange }),
   );
@@ -67,7 +85,12 @@ function checkboxes(spec) {
 function segments(spec) {
   const name = newId();
   const choices = (spec.schema.enum ?? [spec.schema.const]).map((value) => {
-    const input = element("input", { type: "radio", name, checked: value === spec.value, onchange: () => spec.set(value) });
+    const input = element("input", {
+      type: "radio",
+      name,
+      checked: value === spec.value,
+      onchange: () => spec.set(value),
+    });
     return element("label", { class: spec.name === "action" && value }, input, words(value));
   });
   return group(spec, element("div.segments", {}, choices));
@@ -77,7 +100,9 @@ export function select(options, chosen, set, attributes = {}) {
   const input = element(
     "select",
     { ...attributes, onchange: () => set(options[input.selectedIndex][0]) },
-    options.map(([value, label]) => element("option", { selected: value === (chosen ?? undefined) }, label)),
+    options.map(([value, label]) =>
+      element("option", { selected: value === (chosen ?? undefined) }, label),
+    ),
   );
   return input;
 }
@@ -89,8 +114,15 @@ function dropdown(spec) {
 }
 
 function connection(spec) {
-  const options = [[undefined, "Choose a connection"], ...page.meta.connections.map(({ id, name }) => [id, name])];
-  const link = element("a.small", { href: page.connections_url, target: "_blank" }, "Manage connections");
+  const options = [
+    [undefined, "Choose a connection"],
+    ...page.meta.connections.map(({ id, name }) => [id, name]),
+  ];
+  const link = element(
+    "a.small",
+    { href: page.connections_url, target: "_blank" },
+    "Manage connections",
+  );
   return labelled(spec, select(options, spec.value, spec.set), link);
 }
 
@@ -127,7 +159,8 @@ function lines(spec) {
   const shown = (item) => item.replace(/[\t\r\n]/g, "␣");
   const original = new Map((spec.value ?? []).map((item) => [shown(item), item]));
   const count = element("span.help");
-  const showCount = (items) => (count.textContent = `One on each line, or paste a column. ${counted(items.length, "item")}.`);
+  const showCount = (items) =>
+    (count.textContent = `One on each line, or paste a column. ${counted(items.length, "item")}.`);
   function oninput() {
     const cells = input.value.split(/[\t\n]/).map((cell) => original.get(cell) ?? cell.trim());
     const items = [...new Set(cells.filter(Boolean))];
@@ -135,7 +168,13 @@ function lines(spec) {
     spec.set(items.length ? items : undefined);
   }
   const rows = spec.name === "keywords" ? 6 : 3;
-  const input = element("textarea.mono", { rows, dir: "auto", wrap: "off", spellcheck: "false", oninput });
+  const input = element("textarea.mono", {
+    rows,
+    dir: "auto",
+    wrap: "off",
+    spellcheck: "false",
+    oninput,
+  });
   input.value = [...original.keys()].join("\n");
   showCount(spec.value ?? []);
   return labelled(spec, input, count);

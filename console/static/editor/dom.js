@@ -19,7 +19,8 @@ export function element(selector, attributes = {}, ...children) {
 
 export function fill(node, ...children) {
   node.replaceChildren();
-  for (const child of children.flat(Infinity)) if (child !== false && child != null) node.append(child);
+  for (const child of children.flat(Infinity))
+    if (child !== false && child != null) node.append(child);
   return node;
 }
 

@@ -5,7 +5,12 @@ import { page } from "./dom.js";
 /** JSON with sorted keys, so that equal values compare equal. */
 export function canonical(value) {
   const isObject = (item) => item?.constructor === Object;
-  const sorted = (item) => Object.fromEntries(Object.keys(item).sort().map((key) => [key, item[key]]));
+  const sorted = (item) =>
+    Object.fromEntries(
+      Object.keys(item)
+        .sort()
+        .map((key) => [key, item[key]]),
+    );
   return JSON.stringify(value, (_, item) => (isObject(item) ? sorted(item) : item));
 }
 

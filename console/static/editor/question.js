@@ -9,6 +9,7 @@ import { TYPES } from "./rule_form.js";
 export const stage = () => byId("trial-stage").querySelector(":checked").value;
 
 const reads = (rule, stage) => rule.enabled !== false && [stage, "both"].includes(rule.stage);
+export const readsAnswers = () => draft.fields.rules.some((rule) => reads(rule, "output"));
 const callsOut = (rule) => TYPES.get(rule.type).calls_out;
 
 /** The rules that would call a model or a webhook at a stage, and how many of those calls are paid. */
@@ -23,7 +24,9 @@ export async function ask(options, outside) {
   if (fault) throw new Refused(`The draft cannot run yet. See the Rules tab: ${fault}`);
   const role = byId("trial-role").value;
   return send("POST", "/test", {
-    rules: draft.fields.rules.map((rule) => (callsOut(rule) && !outside ? { ...rule, enabled: false } : rule)),
+    rules: draft.fields.rules.map((rule) =>
+      callsOut(rule) && !outside ? { ...rule, enabled: false } : rule,
+    ),
     monitor: draft.fields.mode === "monitor",
     sources: byId("sources").value,
     ...(role === "tool_call" ? { role: "assistant", tool_call: true } : { role }),

@@ -1,7 +1,7 @@
 // Stream replay: the worker's record of each chunk, played back or stepped through.
 
 import { byId, counted, element, fill, notice } from "./dom.js";
-import { ask, failure, outsideCalls } from "./question.js";
+import { ask, failure, outsideCalls, readsAnswers } from "./question.js";
 
 const LONGEST_STEP_MS = 220;
 const LONGEST_PLAY_MS = 8000;
@@ -16,7 +16,10 @@ export function resetReplay() {
   clearInterval(timer);
   byId("player").hidden = true;
   const { paid } = outsideCalls("output");
-  fill(byId("replay-outcome"), paid > 0 && notice("warning", `Each replay makes ${counted(paid, "paid call")}.`));
+  fill(
+    byId("replay-outcome"),
+    paid > 0 && notice("warning", `Each replay makes ${counted(paid, "paid call")}.`),
+  );
 }
 
 function showStep() {
@@ -24,7 +27,11 @@ function showStep() {
   const { held_length: held, chunk } = played.at(-1);
   const sent = [...played.map((step) => step.chunk).join("")];
   const cut = sent.length - held;
-  fill(byId("sent"), sent.slice(0, cut).join(""), held > 0 && element("mark.held", {}, sent.slice(cut).join("")));
+  fill(
+    byId("sent"),
+    sent.slice(0, cut).join(""),
+    held > 0 && element("mark.held", {}, sent.slice(cut).join("")),
+  );
   byId("received").textContent = played.map((step) => step.released).join("");
   const place = chunk ? `Chunk ${played.length}` : "End";
   byId("step-facts").textContent = `${place} · ${counted(held, "character")} held`;
@@ -36,23 +43,45 @@ function play({ replay }) {
   slider.value = 0;
   byId("player").hidden = false;
   showStep();
-  timer = setInterval(() => {
-    slider.stepUp();
-    showStep();
-    if (slider.value === slider.max) clearInterval(timer);
-  }, Math.min(LONGEST_STEP_MS, LONGEST_PLAY_MS / steps.length));
+  timer = setInterval(
+    () => {
+      slider.stepUp();
+      showStep();
+      if (slider.value === slider.max) clearInterval(timer);
+    },
+    Math.min(LONGEST_STEP_MS, LONGEST_PLAY_MS / steps.length),
+  );
   return [
+    !readsAnswers() &&
+      notice("info", "No rule reads output, so every chunk is released as it arrives."),
     replay.held_whole && notice("info", "This answer is held whole until it has been screened."),
-    replay.blocked && notice("block", "A rule blocks this answer. The stream ends there, with a notice."),
+    replay.blocked &&
+      notice("block", "A rule blocks this answer. The stream ends there, with a notice."),
     !replay.agrees && notice("error", "The stream differs from the whole-text result."),
   ];
 }
 
 function report({ agreement: { sizes, checked, differing, held_whole: heldWhole } }) {
-  if (heldWhole) return notice("info", "This answer is held whole until it has been screened, so chunks cannot matter.");
-  if (differing.length) return notice("error", `These chunk sizes differ from the whole-text result: ${differing.join(", ")}.`);
-  if (checked < sizes) return notice("warning", `Time ran out after sizes 1 to ${checked} of ${sizes}, which all agree. Try a shorter sample.`);
-  return notice("success", element("strong", {}, `All ${counted(sizes, "chunk size")} agree`), " with the whole-text result.");
+  if (heldWhole)
+    return notice(
+      "info",
+      "This answer is held whole until it has been screened, so chunks cannot matter.",
+    );
+  if (differing.length)
+    return notice(
+      "error",
+      `These chunk sizes differ from the whole-text result: ${differing.join(", ")}.`,
+    );
+  if (checked < sizes)
+    return notice(
+      "warning",
+      `Time ran out after sizes 1 to ${checked} of ${sizes}, which all agree. Try a shorter sample.`,
+    );
+  return notice(
+    "success",
+    element("strong", {}, `All ${counted(sizes, "chunk size")} agree`),
+    " with the whole-text result.",
+  );
 }
 
 async function request(button, options, show) {
@@ -76,7 +105,11 @@ function onPress(id, options, show) {
   button.addEventListener("click", () => button.ariaBusy || request(button, options(), show));
 }
 
-onPress("play", () => ({ stream: true, chunk_size: byId("chunk-size").valueAsNumber || null }), play);
+onPress(
+  "play",
+  () => ({ stream: true, chunk_size: byId("chunk-size").valueAsNumber || null }),
+  play,
+);
 onPress("every-size", () => ({ every_size: true }), report);
 slider.addEventListener("input", () => {
   clearInterval(timer);

@@ -35,7 +35,9 @@ async function examine() {
 }
 
 export function ruleFaults(errors) {
-  return Object.keys(errors).filter((path) => path.startsWith("rules")).map((path) => errors[path]);
+  return Object.keys(errors)
+    .filter((path) => path.startsWith("rules"))
+    .map((path) => errors[path]);
 }
 
 function showStreamNotes(rules, notes) {
@@ -43,13 +45,16 @@ function showStreamNotes(rules, notes) {
 }
 
 function showErrors(rules, errors) {
-  for (const slot of byId("rules-tab").querySelectorAll(".field-error")) mark(slot.parentElement, "");
+  for (const slot of byId("rules-tab").querySelectorAll(".field-error"))
+    mark(slot.parentElement, "");
   for (const stray of byId("rules").querySelectorAll(".stray")) stray.remove();
   for (const [path, message] of Object.entries(errors)) {
     const [, index, name] = path.match(RULE_ERROR) ?? [];
     const rule = rules[index];
     if (!strict && !(rule ? name in rule : draft.fields[path])) continue;
-    const control = rule ? controlOf(rule, name) : byId("settings").querySelector(`[data-field="${CSS.escape(path)}"]`);
+    const control = rule
+      ? controlOf(rule, name)
+      : byId("settings").querySelector(`[data-field="${CSS.escape(path)}"]`);
     if (control) mark(control, rule ? message.slice(message.indexOf(": ") + 2) : message);
   }
 }
@@ -58,7 +63,9 @@ function showErrors(rules, errors) {
 function controlOf(rule, name) {
   const card = cardOf(rule);
   card.open();
-  const control = card.body.querySelector(`[data-field="${CSS.escape(name)}"]:not(.custom-entity *)`);
+  const control = card.body.querySelector(
+    `[data-field="${CSS.escape(name)}"]:not(.custom-entity *)`,
+  );
   if (!control) return card.body.appendChild(element("div.stray", {}, element("p.field-error")));
   control.hidden = false;
   control.closest("details")?.setAttribute("open", "");

@@ -6,8 +6,25 @@ import { entityFields, needsModel } from "./entities.js";
 
 export const TYPES = new Map(page.meta.types.map((type) => [type.type, type]));
 
-const DRAWN_ELSEWHERE = ["type", "stage", "action", "enabled", "entities", "custom_entities", "entity_actions"];
-const SELDOM_NEEDED = ["label", "tool_calls", "mode", "turns", "roles", "allow", "timeout_ms", "fail_open"];
+const DRAWN_ELSEWHERE = [
+  "type",
+  "stage",
+  "action",
+  "enabled",
+  "entities",
+  "custom_entities",
+  "entity_actions",
+];
+const SELDOM_NEEDED = [
+  "label",
+  "tool_calls",
+  "mode",
+  "turns",
+  "roles",
+  "allow",
+  "timeout_ms",
+  "fail_open",
+];
 
 const takes = (action) => (rule) => rule.action === action || rule.tool_calls === action;
 const canFail = (rule) => rule.type !== "pii" || needsModel(rule);
@@ -30,7 +47,9 @@ export function ruleForm(rule, changed) {
     changed();
   }
   const draw = (name) => field(rule, name, schema.properties[name], edited);
-  const own = Object.keys(schema.properties).filter((name) => ![...DRAWN_ELSEWHERE, ...SELDOM_NEEDED].includes(name));
+  const own = Object.keys(schema.properties).filter(
+    (name) => ![...DRAWN_ELSEWHERE, ...SELDOM_NEEDED].includes(name),
+  );
   const seldom = SELDOM_NEEDED.filter((name) => name in schema.properties);
   const form = element(
     "fieldset.stack.rule-form",
@@ -38,7 +57,12 @@ export function ruleForm(rule, changed) {
     element("div.rule-basics", {}, draw("stage"), draw("action")),
     rule.type === "pii" && entityFields(rule, schema, edited),
     own.map(draw),
-    element("details.more", {}, element("summary", {}, "More options"), element("div.grid", {}, seldom.map(draw))),
+    element(
+      "details.more",
+      {},
+      element("summary", {}, "More options"),
+      element("div.grid", {}, seldom.map(draw)),
+    ),
   );
   hideWhatDoesNotMatter(form, rule);
   return form;

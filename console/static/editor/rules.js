@@ -26,7 +26,13 @@ class Card {
   constructor(rule) {
     this.rule = rule;
     this.body = element("div.rule-body", { hidden: true });
-    const note = element("p.rule-stream", {}, icon("pulse"), element("b", {}, "On a stream"), this.stream);
+    const note = element(
+      "p.rule-stream",
+      {},
+      icon("pulse"),
+      element("b", {}, "On a stream"),
+      this.stream,
+    );
     this.node = element("li.card.flush.rule", {}, this.#head, this.body, note);
   }
 
@@ -47,13 +53,30 @@ class Card {
     const enforced = rule.mode !== "monitor" && draft.fields.mode !== "monitor";
     const toggle = element(
       "button.quiet.rule-toggle",
-      { type: "button", "aria-expanded": String(!this.body.hidden), onclick: () => this.open(this.body.hidden) },
+      {
+        type: "button",
+        "aria-expanded": String(!this.body.hidden),
+        onclick: () => this.open(this.body.hidden),
+      },
       icon("chevron"),
-      element("span.grow", {}, element("b.truncate", {}, `${index + 1}. `, element("bdi", {}, ruleTitle(rule))), element("span.help.truncate", {}, element("bdi", {}, gist(rule)))),
+      element(
+        "span.grow",
+        {},
+        element("b.truncate", {}, `${index + 1}. `, element("bdi", {}, ruleTitle(rule))),
+        element("span.help.truncate", {}, element("bdi", {}, gist(rule))),
+      ),
     );
     const actions = [...new Set([rule.action, ...Object.values(rule.entity_actions ?? {})])];
-    const badges = rule.enabled === false ? element("span.badge", {}, "off") : actions.map((action) => badge(action, enforced));
-    const facts = element("span.row.chips", {}, element("span.help.nowrap", {}, STAGES[rule.stage]), badges);
+    const badges =
+      rule.enabled === false
+        ? element("span.badge", {}, "off")
+        : actions.map((action) => badge(action, enforced));
+    const facts = element(
+      "span.row.chips",
+      {},
+      element("span.help.nowrap", {}, STAGES[rule.stage]),
+      badges,
+    );
     fill(this.#head, toggle, facts, page.may_edit && this.#tools(index));
     this.node.classList.toggle("off", rule.enabled === false);
   }
@@ -61,12 +84,23 @@ class Card {
   #tools(index) {
     const { rule } = this;
     const { rules } = draft.fields;
-    const move = (step) => () => rearrange(() => rules.splice(index + step, 0, ...rules.splice(index, 1)), this);
-    const switchOver = () => rearrange(() => (rule.enabled === false ? delete rule.enabled : (rule.enabled = false)), this);
+    const move = (step) => () =>
+      rearrange(() => rules.splice(index + step, 0, ...rules.splice(index, 1)), this);
+    const switchOver = () =>
+      rearrange(
+        () => (rule.enabled === false ? delete rule.enabled : (rule.enabled = false)),
+        this,
+      );
     return element(
       "span.rule-tools",
       {},
-      element("input", { type: "checkbox", role: "switch", "aria-label": "Rule is on", checked: rule.enabled !== false, onchange: switchOver }),
+      element("input", {
+        type: "checkbox",
+        role: "switch",
+        "aria-label": "Rule is on",
+        checked: rule.enabled !== false,
+        onchange: switchOver,
+      }),
       iconButton("up", "Move up", move(-1), index === 0),
       iconButton("down", "Move down", move(1), index === rules.length - 1),
       iconButton("copy", "Duplicate", () => insert(structuredClone(rule), index + 1)),
@@ -82,11 +116,18 @@ class Card {
 }
 
 function gist(rule) {
-  const items = rule.type === "pii" ? entityNames(rule).map(entityTitle) : (rule.keywords ?? rule.labels);
+  const items =
+    rule.type === "pii" ? entityNames(rule).map(entityTitle) : (rule.keywords ?? rule.labels);
   const hidden = items?.length - ITEMS_IN_A_GIST;
-  if (items?.length) return items.slice(0, ITEMS_IN_A_GIST).join(", ") + (hidden > 0 ? ` and ${hidden.toLocaleString("en")} more` : "");
+  if (items?.length)
+    return (
+      items.slice(0, ITEMS_IN_A_GIST).join(", ") +
+      (hidden > 0 ? ` and ${hidden.toLocaleString("en")} more` : "")
+    );
   if (rule.max_chars) return `At most ${counted(rule.max_chars, "character")}`;
-  return rule.pattern ?? rule.judge_rubric ?? rule.grounding_model ?? TYPES.get(rule.type).description;
+  return (
+    rule.pattern ?? rule.judge_rubric ?? rule.grounding_model ?? TYPES.get(rule.type).description
+  );
 }
 
 function rearrange(change, card) {
@@ -105,14 +146,21 @@ function insert(rule, index) {
 function remove(index) {
   const rule = draft.fields.rules[index];
   rearrange(() => draft.fields.rules.splice(index, 1));
-  const undo = element("button.small", { type: "button", onclick: () => insert(rule, index) }, "Undo");
+  const undo = element(
+    "button.small",
+    { type: "button", onclick: () => insert(rule, index) },
+    "Undo",
+  );
   fill(byId("removed"), element("span.muted", {}, `Removed rule ${index + 1}.`), undo);
 }
 
 export function draw() {
   const { rules } = draft.fields;
   for (const rule of rules) cardOf(rule).drawHead();
-  fill(byId("rules"), rules.map((rule) => cardOf(rule).node));
+  fill(
+    byId("rules"),
+    rules.map((rule) => cardOf(rule).node),
+  );
   fill(byId("removed"));
   byId("no-rules").hidden = rules.length > 0;
   byId("rule-count").textContent = rules.length;
@@ -124,7 +172,9 @@ function drawAfresh() {
 }
 
 for (const button of document.querySelectorAll("[data-add-rule]")) {
-  button.addEventListener("click", () => insert(newRule(button.dataset.addRule), draft.fields.rules.length));
+  button.addEventListener("click", () =>
+    insert(newRule(button.dataset.addRule), draft.fields.rules.length),
+  );
 }
 draft.addEventListener("replaced", drawAfresh);
 drawAfresh();

@@ -29,7 +29,10 @@ function unguarded(keys) {
 
 function pointToErrors(errors) {
   showTab("rules");
-  say("error", `Not saved. ${errors.rules ?? `Correct the ${counted(Object.keys(errors).length, "field")} marked below.`}`);
+  say(
+    "error",
+    `Not saved. ${errors.rules ?? `Correct the ${counted(Object.keys(errors).length, "field")} marked below.`}`,
+  );
   const control = byId("rules-tab").querySelector(":has(> .field-error:not(:empty))");
   control?.scrollIntoView({ block: "center" });
   control?.querySelector("input, textarea, select")?.focus();
@@ -40,7 +43,11 @@ async function save() {
   const fields = structuredClone(draft.fields);
   const found = await review({ saving: true });
   if (Object.keys(found.errors).length) return pointToErrors(found.errors);
-  if (found.unguarded_keys.length && !(await confirmed(unguarded(found.unguarded_keys), "Save anyway"))) return;
+  if (
+    found.unguarded_keys.length &&
+    !(await confirmed(unguarded(found.unguarded_keys), "Save anyway"))
+  )
+    return;
   if (draft.id === null) {
     const { id } = await send("POST", "", fields);
     return go(`${page.list_url}/${id}`);
@@ -68,8 +75,12 @@ async function resolveConflict() {
 }
 
 async function remove() {
+  const attached = (await send("GET", `/${draft.id}/tokens`)).results.map(({ name }) => name);
+  if (attached.length)
+    return say("error", `It cannot be deleted while these keys use it: ${attached.join(", ")}.`);
   const gone = { ...draft.saved, enabled: false };
-  const keys = (await send("POST", "/preview", { guardrail_id: draft.id, draft: gone })).unguarded_keys;
+  const keys = (await send("POST", "/preview", { guardrail_id: draft.id, draft: gone }))
+    .unguarded_keys;
   const question = `Delete “${draft.saved.name}” and its history? ${keys.length ? unguarded(keys) : ""}`;
   if (!(await confirmed(question, "Delete"))) return;
   await send("DELETE", `/${draft.id}`);
@@ -79,7 +90,10 @@ async function remove() {
 async function revert(button) {
   const { revert: version } = button.dataset;
   const loss = draft.dirty ? " Your unsaved changes are dropped." : "";
-  if (!(await confirmed(`Save the policy of version ${version} as a new version?${loss}`, "Revert"))) return;
+  if (
+    !(await confirmed(`Save the policy of version ${version} as a new version?${loss}`, "Revert"))
+  )
+    return;
   draft.rebase(await send("POST", `/${draft.id}/revert`, { version: Number(version) }));
   draft.replace(draft.saved);
   document.body.dispatchEvent(new Event("guardrail-saved"));
@@ -114,7 +128,8 @@ document.addEventListener("keydown", (event) => {
 
 const untouched = canonical(draft.fields);
 addEventListener("beforeunload", (event) => {
-  if (draft.dirty && !leaving && (draft.id !== null || canonical(draft.fields) !== untouched)) event.preventDefault();
+  if (draft.dirty && !leaving && (draft.id !== null || canonical(draft.fields) !== untouched))
+    event.preventDefault();
 });
 draft.addEventListener("edited", showState);
 draft.addEventListener("edited", () => say());

@@ -17,7 +17,8 @@ function show() {
 }
 
 byId("settings").addEventListener("input", async ({ target: input }) => {
-  if (input.checked && input.dataset.warning) input.checked = await confirmed(input.dataset.warning, "Turn on");
+  if (input.checked && input.dataset.warning)
+    input.checked = await confirmed(input.dataset.warning, "Turn on");
   draft.fields[input.name] = input.type === "checkbox" ? input.checked : input.value;
   if (input.name === "mode") draw();
   draft.edited();

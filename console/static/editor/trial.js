@@ -27,7 +27,9 @@ async function run(outside = false) {
   try {
     const verdict = text && (await ask({ text, stage: stage() }, outside));
     if (asked !== edits) return;
-    view = text ? [!outside && skipped(), verdictView(verdict, text, stage(), nameOf)] : element("p.empty.muted", {}, "The verdict appears here.");
+    view = text
+      ? [!outside && skipped(), verdictView(verdict, text, stage(), nameOf)]
+      : element("p.empty.muted", {}, "The verdict appears here.");
   } catch (error) {
     view = failure(error);
   }
@@ -43,7 +45,15 @@ function skipped() {
   }
   const cost = paid ? ` (${counted(paid, "paid call")})` : "";
   const button = element("button.small", { type: "button", onclick }, `Run all rules${cost}`);
-  return notice("warning", element("div.row.between", {}, `This verdict leaves out ${counted(all, "rule that calls", "rules that call")} a model or a webhook.`, button));
+  return notice(
+    "warning",
+    element(
+      "div.row.between",
+      {},
+      `This verdict leaves out ${counted(all, "rule that calls", "rules that call")} a model or a webhook.`,
+      button,
+    ),
+  );
 }
 
 const runSoon = paced(run, 120);
@@ -56,14 +66,21 @@ function changed() {
   runSoon();
 }
 
-function use({ stage, text }) {
+function use({ stage, text, role = "user" }) {
+  byId("trial-role").value = role;
   byId("trial-stage").querySelector(`[value=${stage}]`).checked = true;
   sample.value = text;
   changed();
 }
 
 function offer(title, samples) {
-  const buttons = samples.map((one) => element("button.quiet", { type: "button", onclick: () => use(one) }, element("bdi.truncate", {}, one.text.slice(0, 200))));
+  const buttons = samples.map((one) =>
+    element(
+      "button.quiet",
+      { type: "button", onclick: () => use(one) },
+      element("bdi.truncate", {}, one.text.slice(0, 200)),
+    ),
+  );
   return samples.length > 0 && element("div.offered", {}, element("h3.help", {}, title), buttons);
 }
 
@@ -76,7 +93,11 @@ async function useFromCorpus(id) {
 }
 
 function prefill() {
-  fill(byId("samples"), offer("The preset catches", page.catches), offer("and lets pass", page.passes));
+  fill(
+    byId("samples"),
+    offer("The preset catches", page.catches),
+    offer("and lets pass", page.passes),
+  );
   const wanted = new URLSearchParams(location.search).get("sample");
   if (wanted) useFromCorpus(wanted);
   else if (page.catches.length) use(page.catches[0]);
@@ -91,7 +112,8 @@ document.addEventListener("click", async (event) => {
   showTab("test");
 });
 
-for (const id of ["sample", "sources", "trial-stage", "trial-role"]) byId(id).addEventListener("input", changed);
+for (const id of ["sample", "sources", "trial-stage", "trial-role"])
+  byId(id).addEventListener("input", changed);
 byId("test-tab").addEventListener("shown", changed);
 draft.addEventListener("edited", changed);
 prefill();
