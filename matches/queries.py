@@ -38,6 +38,7 @@ class Group:
     columns: dict[str, Any]
     count: int = 0
     false_positives: int = 0
+    monitored: int = 0
     by_day: Counter[date] = field(default_factory=Counter)
 
     @property
@@ -59,6 +60,7 @@ class Stats:
     series: dict[str, list[int]]
     total: int
     false_positives: int
+    monitored: int
 
 
 def filtered(workspace: Workspace, parameters: Any) -> MatchFilter:
@@ -68,14 +70,15 @@ def filtered(workspace: Workspace, parameters: Any) -> MatchFilter:
 def groups(workspace: Workspace, filters: MatchFilter, columns: Sequence[str]) -> list[Group]:
     """One group for each combination of `columns` that occurs, the largest first."""
     found: dict[tuple[Any, ...], Group] = {}
-    for source in _sources(workspace, filters, ("day", "false_positive", *columns)):
-        for day, false_positive, *values, count in source:
+    for source in _sources(workspace, filters, ("day", "false_positive", "enforced", *columns)):
+        for day, false_positive, enforced, *values, count in source:
             if not count:
                 continue
             if (key := tuple(values)) not in found:
                 found[key] = Group(dict(zip(columns, values, strict=True)))
             found[key].count += count
             found[key].false_positives += count * false_positive
+            found[key].monitored += count * (not enforced)
             found[key].by_day[day] += count
     return sorted(found.values(), key=lambda group: -group.count)
 
@@ -90,6 +93,7 @@ def stats(workspace: Workspace, filters: MatchFilter, group_by: str = "action") 
         series={str(each.columns[column]): [each.by_day[day] for day in days] for each in found},
         total=sum(each.count for each in found),
         false_positives=sum(each.false_positives for each in found),
+        monitored=sum(each.monitored for each in found),
     )
 
 

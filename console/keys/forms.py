@@ -5,6 +5,7 @@ from django import forms
 from console.forms import LinesField, example
 from console.resources.resource import ResourceForm
 from guardrails.keys.models import Key
+from guardrails.policies.models import Guardrail
 from guardrails.workspaces.changes import Actor
 
 
@@ -46,9 +47,19 @@ class KeyForm(ResourceForm):
         picker = self.fields["guardrail_id"]
         picker.choices = [  # type: ignore[attr-defined]
             ("", f"Workspace default ({default})" if default else "None: calls are not screened"),
-            *((each.pk, each.name if each.enabled else f"{each} (off)") for each in guardrails),
+            *((guardrail.pk, _described(guardrail)) for guardrail in guardrails),
         ]
         if working and not default:
-            picker.initial = working[0].pk
+            picker.initial = min(working, key=_only_monitors).pk
             if row and row.guardrail in working:
                 picker.widget.attrs["data-screening"] = " ".join(str(each.pk) for each in working)
+
+
+def _only_monitors(guardrail: Guardrail) -> bool:
+    return guardrail.mode == Guardrail.Mode.MONITOR
+
+
+def _described(guardrail: Guardrail) -> str:
+    if not guardrail.enabled:
+        return f"{guardrail} (off)"
+    return f"{guardrail} (monitor only)" if _only_monitors(guardrail) else guardrail.name

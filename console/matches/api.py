@@ -17,6 +17,7 @@ from matches.filters import MatchFilter
 from matches.models import Match
 
 RAW_CONTENT_READER = Role.DEVELOPER
+MONITORED = "How many came from rules that were monitoring, and so changed nothing."
 GROUP_BY = OpenApiParameter("group_by", enum=list(queries.GROUPINGS))
 
 
@@ -51,6 +52,7 @@ class GroupSerializer(serializers.Serializer[queries.Group]):
     count = serializers.IntegerField()
     false_positives = serializers.IntegerField()
     false_positive_rate = serializers.FloatField()
+    monitored = serializers.IntegerField(help_text=MONITORED)
     last_seen = serializers.DateField()
 
     def to_representation(self, instance: queries.Group) -> dict[str, Any]:
@@ -60,6 +62,7 @@ class GroupSerializer(serializers.Serializer[queries.Group]):
 class StatsSerializer(serializers.Serializer[queries.Stats]):
     total = serializers.IntegerField()
     false_positives = serializers.IntegerField()
+    monitored = serializers.IntegerField(help_text=MONITORED)
     days = serializers.ListField(child=serializers.DateField())
     series = serializers.DictField(
         child=serializers.ListField(child=serializers.IntegerField()),

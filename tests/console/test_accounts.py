@@ -1,6 +1,7 @@
 from datetime import timedelta
 
 import pytest
+from axes.models import AccessAttempt
 from django.contrib.auth.models import User
 from django.test import Client
 from django.utils import timezone
@@ -47,6 +48,14 @@ def test_guessing_the_current_password_is_stopped_too(cast, user):
         response = call("POST", "/api/account/password", body)
     assert response.status_code == 429
     assert User.objects.get(pk=user.pk).check_password(PASSWORD)
+
+
+def test_a_failed_attempt_stores_no_password_and_no_invitation_link(cast, user):
+    typed = {"current_password": "kept-1", "new_password": "kept-2", "repeated": "kept-2"}
+    browser(cast.viewer).post("/console/account", {"form": "password", **typed})
+    log_in(cast.admin.user, "kept-3", "/console/login?next=/console/join/kept-4")
+    assert AccessAttempt.objects.count() == 2
+    assert "kept-" not in str(list(AccessAttempt.objects.values()))
 
 
 def test_a_login_does_not_follow_next_to_another_site(user):

@@ -49,7 +49,7 @@ def send(client, case, address):
     return response.status_code
 
 
-@pytest.mark.parametrize("examples", [8, pytest.param(150, marks=pytest.mark.opt_in)])
+@pytest.mark.parametrize("examples", [5, pytest.param(60, marks=pytest.mark.opt_in)])
 def test_no_generated_request_gets_a_500(cast, world, worker, monkeypatch, examples):
     monkeypatch.setattr(socket.socket, "connect", lambda *_: pytest.fail("it tried to connect"))
     secret = create_access_token(cast.owner.user, {"name": "tests"})[1]

@@ -21,6 +21,7 @@ def test_counts_equal_the_feed_for_any_filters_and_period(cast):
     values = {"action": ["mask", "block"], "token_id": [1, 2], "request_id": ["a", "b", "c"]}
     for workspace in (cast.outsider.workspace, cast.workspace):
         drawn = [{name: chance.choice(some) for name, some in values.items()} for _ in range(200)]
+        drawn = [each | {"enforced": chance.random() < 0.8} for each in drawn]
         timed = [each | {"created_at": moment(), "repeat": chance.random() < 0.3} for each in drawn]
         matches = add_matches(workspace, *timed)
     for match in chance.choices(matches, k=60):
@@ -45,6 +46,7 @@ def test_counts_equal_the_feed_for_any_filters_and_period(cast):
         }
         assert charted == Counter((match.action, match.created_at.date()) for match in feed), given
         assert stats.total == len(feed)
+        assert stats.monitored == sum(not match.enforced for match in feed)
         assert stats.false_positives == sum(match.false_positive for match in feed)
 
 
