@@ -4,7 +4,7 @@ import json
 import logging
 from typing import Any
 
-from celery import Celery, Task
+from celery import Celery, Task, signals
 from django.conf import settings
 from kombu import serialization
 
@@ -70,10 +70,14 @@ app.conf.update(
     broker_connection_max_retries=None,
     broker_connection_retry_on_startup=True,
     worker_enable_remote_control=False,
-    worker_hijack_root_logger=False,
     worker_redirect_stdouts=False,
     beat_schedule=SCHEDULE,
     beat_scheduler="celery.beat:Scheduler",
 )
 app.autodiscover_tasks(lambda: [*settings.INSTALLED_APPS, "guardrails.screening"])
 app.set_default()
+
+
+@signals.setup_logging.connect
+def keep_our_logging(**_: Any) -> None:
+    """Celery leaves logging alone when anything listens to this signal."""

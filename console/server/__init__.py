@@ -1,0 +1,1 @@
+"""The processes that `serve` runs, and the supervisor that runs them."""

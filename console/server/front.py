@@ -1,0 +1,48 @@
+"""The app that owns the port: `/v1` is the gateway's, and the rest is the console's."""
+
+from collections.abc import Awaitable, Callable
+
+from django.conf import settings
+from uvicorn.middleware.proxy_headers import ProxyHeadersMiddleware
+
+from console.server.probes import PROBES
+from console.server.replies import reply
+from guardrails.gateway.app import Gateway
+from guardrails.gateway.asgi import Message, Receive, Send
+
+App = Callable[[Message, Receive, Send], Awaitable[None]]
+
+MEGABYTE = 2**20
+# A corpus of 256 MB, and the multipart form around it.
+UPLOAD_LIMIT = 257 * MEGABYTE
+
+
+class Front:
+    def __init__(self, gateway: Gateway | None, console: App | None) -> None:
+        self._gateway = gateway
+        self._console: App | None = None
+        if console:
+            self._console = ProxyHeadersMiddleware(console, settings.TRUSTED_PROXIES)  # type: ignore[arg-type, assignment]
+
+    async def __call__(self, scope: Message, receive: Receive, send: Send) -> None:
+        path: str = scope["path"]
+        if self._gateway and path.startswith("/v1/"):
+            await self._gateway(scope, receive, send)
+        elif probe := PROBES.get(path):
+            await probe(self._gateway, scope, send)
+        elif not self._console:
+            await reply(send, 404, "This process serves only the gateway, under /v1.")
+        elif refusal := _check_size(scope):
+            await reply(send, *refusal)
+        else:
+            await self._console(scope, receive, send)
+
+
+def _check_size(scope: Message) -> tuple[int, str] | None:
+    headers = dict(scope["headers"])
+    if b"transfer-encoding" in headers:
+        return 411, "Send the body with a Content-Length."
+    limit = UPLOAD_LIMIT if "corpora" in scope["path"] else settings.DATA_UPLOAD_MAX_MEMORY_SIZE
+    if int(headers.get(b"content-length", 0)) > limit:
+        return 413, f"The body is over this route's limit of {limit // MEGABYTE} MB."
+    return None

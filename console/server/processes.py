@@ -1,0 +1,100 @@
+"""What each child of `serve` runs. Each imports only what it needs, to stay small."""
+
+import gc
+import os
+import signal
+import warnings
+from socket import socket
+from typing import Any
+
+import uvicorn
+import uvloop
+from django.conf import settings
+
+from guardrails.workers import INTERACTIVE
+
+CONSOLE_THREADS = 16
+INTERACTIVE_THREADS = 4
+
+
+def gateway(listener: socket, console_socket: str | None) -> None:
+    from console.server.forwarding import Forwarder
+    from console.server.front import Front
+    from guardrails.gateway.app import Gateway
+    from matches.recording import SpoolRecorder
+
+    async def serve() -> None:
+        relay = Gateway(SpoolRecorder())
+        forwarder = Forwarder(console_socket) if console_socket else None
+        await relay.start()
+        # What exists by now lives for ever, and the collector need not walk it during a stream.
+        gc.freeze()
+        # uvicorn sends itself the signal again once it has drained, and we have yet to record.
+        signal.signal(signal.SIGTERM, signal.SIG_IGN)
+        await _server(Front(relay, forwarder)).serve([listener])
+        await relay.stop()
+        if forwarder:
+            await forwarder.close()
+
+    uvloop.run(serve())
+
+
+def console_behind_gateway(listener: socket) -> None:
+    # Only the gateway can reach this socket, and it has worked out who is calling.
+    _server(_django(), proxy_headers=True, forwarded_allow_ips="*").run([listener])
+
+
+def console_alone(listener: socket) -> None:
+    from console.server.front import Front
+
+    _server(Front(None, _django())).run([listener])
+
+
+def worker(queue: str) -> None:
+    from celery.beat import EmbeddedService
+    from celery.exceptions import SecurityWarning
+
+    from console.celery import app
+
+    app.loader.import_default_modules()
+    warnings.filterwarnings("ignore", category=SecurityWarning)
+    # Bulk tasks are taken one at a time, so that a run spreads over the workers.
+    pool: dict[str, Any] = {"pool": "solo", "concurrency": 1, "prefetch_multiplier": 1}
+    if queue == INTERACTIVE:
+        pool = {"pool": "threads", "concurrency": INTERACTIVE_THREADS, "prefetch_multiplier": 16}
+        EmbeddedService(app, thread=True).start()
+    app.Worker(
+        hostname=f"{queue}-{os.getpid()}@{os.uname().nodename}",
+        queues=[queue],
+        quiet=True,
+        without_gossip=True,
+        without_heartbeat=True,
+        without_mingle=True,
+        **pool,
+    ).start()
+
+
+def _django() -> Any:
+    """Django as WSGI, which streams an upload. As ASGI it would spool it to disk unencrypted."""
+    from a2wsgi import WSGIMiddleware
+    from django.core.wsgi import get_wsgi_application
+
+    return WSGIMiddleware(get_wsgi_application(), workers=CONSOLE_THREADS)  # type: ignore[arg-type]
+
+
+def _server(app: Any, proxy_headers: bool = False, **options: Any) -> uvicorn.Server:
+    config = uvicorn.Config(
+        app,
+        interface="asgi3",
+        lifespan="off",
+        ws="none",
+        log_config=None,
+        access_log=False,
+        server_header=False,
+        proxy_headers=proxy_headers,
+        # Longer than clients and proxies keep an idle connection, so they never reuse a dead one.
+        timeout_keep_alive=75,
+        timeout_graceful_shutdown=settings.ENVIRONMENT.drain_seconds,
+        **options,
+    )
+    return uvicorn.Server(config)
