@@ -147,7 +147,9 @@ class JsonReader:
         return end + len(bare)
 
     def _open_plain(self, start: int) -> int:
-        self._open = Scalar("plain", self._offset + start, self._cue, self._parent)
+        offset = self._offset + start
+        # The last key read says nothing about what follows the JSON.
+        self._open = Scalar("plain", offset, "" if offset else self._cue, self._parent)
         return start
 
     def _ends_value(self, gap: str, following: str) -> bool:
@@ -196,7 +198,7 @@ class JsonReader:
             pieces.append(Piece(scalar, decoded, last))
         if scalar.kind == "key":
             self._key = (self._key + decoded)[-CUE_LENGTH:]
-            self._cue = f"{self._key}: "
+            self._cue = f'"{self._key}": "'
         if last:
             self._open = self._inner = None
         return end + closed

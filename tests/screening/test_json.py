@@ -12,7 +12,7 @@ from guardrails.screening.streams import MAX_HELD
 from tests.screening.examples import CARD, EMAIL, chunked, keyword, pattern, pii, screen, screener
 
 MASKING = screener(
-    pii("email", "credit_card", "ssn", "ip"),
+    pii("email", "credit_card", "ssn", "ip", "secret_assignment"),
     keyword("😀 code", "[INST]", action="mask", mask_with='<"\\>'),
 )
 BLOCKING = screener(pii("email", "credit_card", entity_actions={"credit_card": "block"}))
@@ -36,6 +36,10 @@ CASES = {
     "a key as a cue": (
         '{"ssn": ["536221947"], "id": "536221947"}',
         '{"ssn": ["[SSN]"], "id": "536221947"}',
+    ),
+    "a quoted value after a cue": (
+        '{"password": "Swordfish"}',
+        '{"password": "[SECRET_ASSIGNMENT]"}',
     ),
     "a surrogate pair": (r'["\ud83d\ude00 code!"]', r'["<\"\\>!"]'),
     "half a pair": (rf'["\ud83d {EMAIL} \ude00"]', r'["\ud83d [EMAIL] \ude00"]'),
