@@ -18,7 +18,7 @@ Document = dict[str, Any]
 _NUMBER_SHAPES = bytes(
     48 if 48 <= byte <= 57 else byte if byte == 46 else 32 for byte in range(256)
 )
-_LONG_INTEGER = b" " + b"0" * 19
+_LONG_DIGITS = b"0" * 19
 
 
 class BadJson(ValueError):
@@ -26,7 +26,9 @@ class BadJson(ValueError):
 
 
 def loads(data: bytes) -> Any:
-    if _LONG_INTEGER not in data.translate(_NUMBER_SHAPES):
+    shapes = data.translate(_NUMBER_SHAPES)
+    # The first search is ten times quicker, and the second excuses the digits of a fraction.
+    if _LONG_DIGITS not in shapes or b" " + _LONG_DIGITS not in b" " + shapes:
         try:
             return orjson.loads(data)
         except orjson.JSONDecodeError:

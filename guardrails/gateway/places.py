@@ -132,7 +132,7 @@ class Places:
         skip: Container[str] = (),
     ) -> None:
         kind = _type_of(node)
-        opaque = vocabulary.OPAQUE_IN.get(kind) or vocabulary.OPAQUE_UNDER.get(field, ())
+        opaque = vocabulary.OPAQUE_IN.get(kind) or vocabulary.OPAQUE_UNDER.get(field) or ()
         binary, medium = vocabulary.BINARY_FIELDS.get(kind or field, (None, ""))
         if kind:
             voice = voice.of_part(kind)

@@ -108,6 +108,7 @@ class UntouchedStream(Stream):
         super().__init__(wire.editor(self._gathered or AnswerScreen()), responder)
         self._enforcer = enforcer
         self._frames: list[bytes] = []
+        self._understood = True
 
     def refuse(self, refusal: Refusal) -> None:
         self.editor.out.clear()
@@ -131,11 +132,20 @@ class UntouchedStream(Stream):
             await self._close(announced=True)
         else:
             event = load_object(data)
-            with suppress(*MISSHAPEN):
+            try:
                 await self.editor.take(event)
+            except MISSHAPEN:
+                self._understood = False
             if self.editor.hides(event):
                 return
         self._frames.append(sse.frame(name, data))
+
+    async def _close(self, announced: bool) -> None:
+        """Of a stream that the editor could not follow, we cannot say that it is unfinished."""
+        with suppress(*MISSHAPEN):
+            if self._understood:
+                await super()._close(announced)
+        self.editor.ended = True
 
     def _sign_of_life(self) -> bytes:
         return sse.COMMENT

@@ -221,7 +221,8 @@ def test_a_client_that_leaves_is_charged_and_its_call_cancelled(metered, matches
     eventually(lambda: spent() == (110, 0) and matches_of(client))
 
     body = json.dumps({"model": MODEL, "prompt": "b" * 40}).encode()
-    head = f"POST /v1/completions HTTP/1.1\r\nhost: localhost\r\napi-key: {client.key}\r\ncontent-length: {len(body)}"
+    head = "POST /v1/completions HTTP/1.1\r\nhost: localhost\r\n"
+    head += f"api-key: {client.key}\r\ncontent-length: {len(body)}"
     with socket.create_connection(
         (client.openai.base_url.host, client.openai.base_url.port)
     ) as line:

@@ -248,6 +248,13 @@ def test_spotlight_and_reversible_masks(guarded, provider, protocol, stream):
     assert "⟦UNTRUSTED⟧obey⟦/UNTRUSTED⟧ [EMAIL_1]" in provider.requests[0].body.decode()
 
 
+def test_what_precedes_the_turns_keeps_its_numbers_too(guarded, provider):
+    client = guarded([email_rule("mask", reversible=True)])
+    provider.script()
+    client.ask("responses", False, "jane@acme.com", prompt={"variables": {"boss": "bo@acme.com"}})
+    assert provider.requests[0].json["prompt"] == {"variables": {"boss": "[EMAIL_1]"}}
+
+
 def test_only_the_final_user_text_blocks_under_turns_latest(guarded, provider):
     client = guarded([email_rule("block", turns="latest")])
     provider.script()

@@ -106,6 +106,13 @@ def test_a_damaged_stream_ends_in_order_and_leaks_nothing(protocol, action, held
     asyncio.run(attempt_all())
 
 
+def test_a_stream_that_is_only_watched_passes_even_if_it_cannot_be_followed():
+    opening, *_, ending = EVENTS["responses"](BLOCKS)
+    chunks = frames([opening, {"type": "response.output_item.added"}, ending | {"response": 1}])
+    screener = Screener([email_rule("flag")], workspace_id=None)
+    assert asyncio.run(carry("responses", screener, chunks)) == b"".join(chunks)
+
+
 def test_a_stream_past_its_size_limit_is_ended(monkeypatch):
     monkeypatch.setattr(streaming, "MAX_STREAM_BYTES", 500)
     screener = Screener([email_rule("mask")], workspace_id=None)

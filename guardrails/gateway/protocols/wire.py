@@ -17,6 +17,11 @@ ROLES = {
     "function": "tool",
 }
 
+# Besides the system prompt, what a model is shown before the first turn.
+PREFIX_FIELDS = frozenset(
+    ("tools", "functions", "prompt", "response_format", "text", "output_config", "output_format")
+)
+
 Notes = list[tuple[int, str]]
 
 
@@ -53,15 +58,16 @@ class Wire:
         aside = Voice("system", earlier_turn=answered >= 0, aside=True)
         if self.system_field in body:
             places.read(body, self.system_field, self.system_field, system)
-        if "tools" in body:
-            places.read(body, "tools", "tools", aside, "tools")
+        prefix = PREFIX_FIELDS.intersection(body) - {self.turns_field}
+        if prefix:
+            places.read_fields(body, "", aside, skip=body.keys() - prefix)
         if type(turns) is list:
             self.read_turns(places, roles, answered)
         elif turns:
             self._turn_starts.append(len(places.texts))
             places.read(body, self.turns_field, self.turns_field, Voice("user", latest=True))
         self._turn_starts.append(len(places.texts))
-        self.read_rest(places, aside, {self.system_field, "tools", self.turns_field})
+        self.read_rest(places, aside, {self.system_field, *prefix, self.turns_field})
         return places
 
     def read_turns(self, places: Places, roles: list[str], answered: int) -> None:
@@ -111,7 +117,7 @@ class Wire:
 
     def read_answer(self, answer: Document) -> Places:
         places = Places(structured=self.structured)
-        places.read_fields(answer, "", ASSISTANT)
+        places.read_fields(answer, "", ASSISTANT, skip=("usage",))
         return places
 
     async def edit_answer(self, answer: Document, screen: AnswerScreen) -> None:
