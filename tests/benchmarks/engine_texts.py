@@ -2,7 +2,7 @@
 
 import base64
 import string
-from itertools import cycle
+from itertools import cycle, islice, pairwise
 from random import Random
 
 ENGLISH = (
@@ -47,12 +47,17 @@ def repeated(text, length):
 
 def with_values(prose, size, count):
     """About `size` bytes of UTF-8, with the values evenly spread."""
-    values = [value for value, _ in zip(cycle(VALUES), range(count))]
+    values = list(islice(cycle(VALUES), count))
     room = size - sum(len(value) + 2 for value in values)
     text = repeated(prose, size).encode()[:room].decode(errors="ignore")
     step = len(text) // count
-    pieces = [text[index * step : (index + 1) * step] for index in range(count)]
+    cuts = [_end_of_word(text, index * step) for index in range(1, count)]
+    pieces = [text[start:end] for start, end in pairwise([0, *cuts, len(text)])]
     return "".join(f"{piece} {value} " for piece, value in zip(pieces, values, strict=True))
+
+
+def _end_of_word(text, index):
+    return max(index, text.find(" ", index, index + 20))
 
 
 def keywords(count):

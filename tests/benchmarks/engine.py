@@ -1,0 +1,134 @@
+"""The engine alone: whole texts beside datafog-core, deltas beside cloakwall, and its growth."""
+
+import json
+import subprocess
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import partial
+from statistics import mean
+
+from guardrails.engine import LimitReached, Passage
+from guardrails.engine.entities import ENTITIES
+from tests.benchmarks import engine_texts as texts
+from tests.benchmarks.measure import PEERS, Row, cpu_time
+from tests.engine.support import cut_every, policy, rule, run
+from tests.server import ROOT
+
+FIVE = rule("pii", entities=["email", "phone", "credit_card", "ssn", "ip"])
+EVERY_ENTITY = rule("pii", entities=list(ENTITIES))
+KEYWORDS = rule("keyword", keywords=texts.keywords(10_000))
+WHOLE_PROSE = {"English": texts.ENGLISH, "French": texts.FRENCH, "Chinese": texts.CHINESE}
+STREAMED_PROSE = {"English": texts.ENGLISH, "Chinese": texts.CHINESE, "Japanese": texts.JAPANESE}
+DATAFOG_CALLS = {"datafog": "datafog-core", "datafog_narrowed": "datafog-core, scan narrowed"}
+GOALS = {"200 B": 2, "4 KB": 6, "200 KB": 6}
+
+
+def rows() -> Iterator[Row]:
+    yield from compiling()
+    yield from whole_texts()
+    yield from types_and_actions()
+    yield from deltas()
+    yield from growth()
+
+
+def peer(name, job):
+    """The peer's µs for the job."""
+    command = [PEERS / "engines/bin/python", "-m", "tests.benchmarks.engine_peers"]
+    answer = subprocess.check_output(command, input=json.dumps([name, job]).encode(), cwd=ROOT)
+    return json.loads(answer)
+
+
+def microseconds(function, *arguments):
+    return cpu_time(partial(function, *arguments), seconds=0.02)
+
+
+def once(function, *arguments):
+    """The ms of one call, for work that a second call would find cached."""
+    started = time.process_time()
+    with suppress(LimitReached):
+        function(*arguments)
+    return (time.process_time() - started) * 1e3
+
+
+def compiling():
+    yield Row("Compile five entities, first time", once(policy, FIVE), "ms")
+    yield Row("Compile every entity, first time", once(policy, EVERY_ENTITY), "ms")
+    yield Row("Compile every entity, again", once(policy, EVERY_ENTITY), "ms")
+    yield Row("Compile 10,000 keywords", once(policy, KEYWORDS), "ms")
+
+
+def whole_texts():
+    five, everything = policy(FIVE), policy(EVERY_ENTITY, KEYWORDS)
+    for language, prose in WHOLE_PROSE.items():
+        for size, (length, values) in texts.SIZES.items():
+            text = texts.with_values(prose, length, values)
+            assert len(five.screen(text, "input").violations) == values
+            ours = microseconds(five.screen, text, "input")
+            name = f"Five entities, {size} of {language}"
+            for call, title in DATAFOG_CALLS.items():
+                yield Row(name, ours, "µs", title, peer(call, text), GOALS[size])
+            cost = microseconds(everything.screen, text, "input") / ours
+            name = f"Every entity and 10,000 keywords, {size} of {language}"
+            yield Row(name, cost, "× the five", goal=3)
+
+
+def types_and_actions():
+    text = texts.with_values(texts.ENGLISH, *texts.SIZES["4 KB"])
+    rules = {
+        "10,000 keywords": KEYWORDS,
+        "a whole word, 8 matches": rule("keyword", keywords=["warehouse"], whole_word=True),
+        "a pattern with a literal": rule("regex", pattern=r"ignore\s+previous", ignore_case=True),
+        "a pattern with no literal": rule("regex", pattern=r"\b\d{3}-\d{2}-\d{4}\b"),
+        "max_chars": rule("max_chars", max_chars=1000),
+    }
+    for action in ("block", "mask", "flag", "annotate", "spotlight"):
+        rules[f"five entities, {action}"] = FIVE | {"action": action, "note": "Take care."}
+    for name, written in rules.items():
+        yield Row(f"4 KB, {name}", microseconds(policy(written).screen, text, "input"), "µs")
+    passages = [Passage(piece) for piece in cut_every(texts.repeated(text, 40_000), 40)]
+    each = microseconds(policy(FIVE).screen_passages, passages, "input") / len(passages)
+    yield Row("Five entities, each of 1,000 passages of 40 B", each, "µs")
+
+
+def deltas():
+    streams = {
+        f"{language} prose": cut_every(texts.repeated(prose, 4000), 4)
+        for language, prose in STREAMED_PROSE.items()
+    }
+    streams["English with values"] = cut_every(texts.with_values(texts.ENGLISH, 4000, 5), 4)
+    for kind, chunks in streams.items():
+        theirs = peer("cloakwall", chunks) / len(chunks)
+        for name, written, goal in (("five", FIVE, 1), ("every entity", EVERY_ENTITY, 1 / 3)):
+            screening = policy(written)
+            ours = microseconds(stream_all, screening, chunks) / len(chunks)
+            yield Row(f"A 4-character delta, {name}, {kind}", ours, "µs", "cloakwall", theirs, goal)
+            yield Row(f"Held, {name}, {kind}", held(screening, chunks), "characters", goal=6)
+    chunks = streams["English prose"]
+    for name, written in (("10,000 keywords", KEYWORDS), ("flag", FIVE | {"action": "flag"})):
+        ours = microseconds(stream_all, policy(written), chunks) / len(chunks)
+        yield Row(f"A 4-character delta, {name}, English prose", ours, "µs")
+
+
+def stream_all(screening, chunks):
+    run(screening.stream(), chunks)
+
+
+def held(screening, chunks):
+    stream = screening.stream()
+    return mean(stream.held for _ in map(stream.feed, chunks))
+
+
+def growth():
+    """A stream that reaches the hold cap is timed up to its refusal."""
+    screening = policy(EVERY_ENTITY)
+    small, large = texts.awkward(100_000), texts.awkward(1_000_000)
+    for kind in small:
+        before, after = (
+            microseconds(screening.screen, each[kind], "input") for each in (small, large)
+        )
+        yield Row(f"1 MB against 100 KB of {kind}, whole", after / before, "×", goal=12)
+        before, after = (
+            once(stream_all, screening, cut_every(each[kind], 4)) for each in (small, large)
+        )
+        yield Row(f"1 MB against 100 KB of {kind}, streamed", after / before, "×", goal=12)

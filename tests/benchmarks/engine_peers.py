@@ -1,0 +1,49 @@
+"""Run by the peers' Python: a job in as JSON, the peer's CPU microseconds for it out."""
+
+import json
+import sys
+import time
+from timeit import Timer
+
+from cloakwall.redact import Redactor, StreamRedactor
+from datafog_core import scan_and_transform
+
+FIVE = ["EMAIL", "PHONE", "CREDIT_CARD", "SSN", "IP_ADDRESS"]
+REDACT = {"default": {"strategy": "redact"}, "entities": FIVE}
+
+
+def cpu_time(work):
+    timer = Timer(work, timer=time.process_time)
+    work()
+    calls = int(0.03 / timer.timeit(1)) + 1
+    return min(timer.repeat(7, calls)) / calls * 1e6
+
+
+def datafog(text):
+    """Its plain call: it scans for all that it knows, and masks the five."""
+    config = {"transform": REDACT}
+    return cpu_time(lambda: scan_and_transform(text, config))
+
+
+def datafog_narrowed(text):
+    """Its fastest call: told to scan for the five alone."""
+    config = {"scan": {"entities": FIVE}, "transform": REDACT}
+    return cpu_time(lambda: scan_and_transform(text, config))
+
+
+def cloakwall(chunks):
+    redactor = Redactor(entities={"EMAIL", "PHONE", "CARD", "SSN", "IPV4"})
+
+    def stream_all():
+        stream = StreamRedactor(redactor)
+        for chunk in chunks:
+            stream.feed(chunk)
+        stream.flush()
+
+    return cpu_time(stream_all)
+
+
+if __name__ == "__main__":
+    peers = {peer.__name__: peer for peer in (datafog, datafog_narrowed, cloakwall)}
+    name, job = json.load(sys.stdin)
+    json.dump(peers[name](job), sys.stdout)
