@@ -11,6 +11,7 @@ import time
 from pathlib import Path
 
 import httpx2
+import psutil
 
 ROOT = Path(__file__).resolve().parent.parent
 NAMES = itertools.count(1)
@@ -28,6 +29,16 @@ def eventually(condition, seconds=30):
         assert time.monotonic() < deadline, f"still false after {seconds} s"
         time.sleep(0.05)
     return value
+
+
+def family(pid):
+    process = psutil.Process(pid)
+    return [process, *process.children(recursive=True)]
+
+
+def family_cpu(pid):
+    """CPU seconds used so far by a process and all its descendants."""
+    return sum(sum(process.cpu_times()[:4]) for process in family(pid))
 
 
 def clean_environment():

@@ -2,8 +2,10 @@
 
 import gc
 import os
+import resource
 import signal
 import warnings
+from contextlib import suppress
 from socket import socket
 from typing import Any
 
@@ -29,6 +31,7 @@ def gateway(listener: socket, console_socket: str | None) -> None:
         await relay.start()
         # What exists by now lives for ever, and the collector need not walk it during a stream.
         gc.freeze()
+        gc.set_threshold(20_000, 20, 20)
         # uvicorn sends itself the signal again once it has drained, and we have yet to record.
         signal.signal(signal.SIGTERM, signal.SIG_IGN)
         await _server(Front(relay, forwarder)).serve([listener])
@@ -36,6 +39,10 @@ def gateway(listener: socket, console_socket: str | None) -> None:
         if forwarder:
             await forwarder.close()
 
+    # Each stream takes two sockets, and the usual soft limit is 1,024 files.
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    with suppress(ValueError):
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, hard), hard))
     uvloop.run(serve())
 
 

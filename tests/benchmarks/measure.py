@@ -5,11 +5,7 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-import psutil
-
-from tests.server import ROOT
-
-PEERS = Path(os.environ.get("HOLDBACK_PEERS", ROOT / ".peers"))
+PEERS = Path(os.environ.get("HOLDBACK_PEERS", Path(__file__).parents[2] / ".peers"))
 
 
 @dataclass
@@ -61,13 +57,3 @@ def cpu_time(work, seconds=0.05, rounds=5):
             best = min(best, spent / calls)
             rounds -= 1
     return best * 1e6
-
-
-def family(pid):
-    process = psutil.Process(pid)
-    return [process, *process.children(recursive=True)]
-
-
-def family_cpu(pid):
-    """CPU seconds used so far by a process and all its descendants."""
-    return sum(sum(process.cpu_times()[:4]) for process in family(pid))
