@@ -4,8 +4,7 @@ from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
 from django import forms
-from django.core.exceptions import ObjectDoesNotExist
-from django.http import Http404, HttpRequest, QueryDict
+from django.http import HttpRequest, QueryDict
 
 from guardrails.workspaces.changes import Conflict, Forbidden, Invalid
 
@@ -26,9 +25,6 @@ class WriteForm(forms.Form):
         except Invalid as invalid:
             for field, message in invalid.errors.items():
                 self.add_error(field if field in self.fields else None, message)
-        except ObjectDoesNotExist:
-            # Someone deleted it between the view's read and the write's.
-            raise Http404 from None
         except (Conflict, Forbidden) as refusal:
             self.add_error(None, str(refusal))
         return None

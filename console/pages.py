@@ -6,7 +6,7 @@ from typing import Any, Concatenate
 
 from django.contrib.auth.models import User
 from django.contrib.auth.views import redirect_to_login
-from django.core.exceptions import PermissionDenied
+from django.core.exceptions import ObjectDoesNotExist, PermissionDenied
 from django.db.models import QuerySet
 from django.http import Http404, HttpRequest
 from django.http.response import HttpResponseBase
@@ -57,6 +57,9 @@ def page(least_role: Role) -> Callable[[Page], Callable[..., HttpResponseBase]]:
                 return view(request, actor, **arguments)
             except Forbidden as error:
                 raise PermissionDenied(str(error)) from None
+            except ObjectDoesNotExist:
+                # Someone deleted it between the view's read and the write's.
+                raise Http404 from None
 
         return guarded
 

@@ -3,11 +3,10 @@
 import csv
 import io
 import json
-from collections.abc import AsyncIterator, Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from typing import Any
 
-from asgiref.sync import sync_to_async
 from django.db.models import QuerySet
 
 from matches.models import Match
@@ -38,12 +37,11 @@ COLUMNS = (
 FORMULA_STARTS = tuple("=+-@＝＋－＠")
 
 
-async def csv_chunks(matches: QuerySet[Match], *, with_matched: bool) -> AsyncIterator[str]:
-    """It is asynchronous because, under ASGI, Django would collect a plain iterator whole."""
+def csv_chunks(matches: QuerySet[Match], *, with_matched: bool) -> Iterator[str]:
     columns = (*COLUMNS, "matched") if with_matched else COLUMNS
     yield csv_lines([columns])
     last = None
-    while batch := await sync_to_async(_batch_after)(matches, last):
+    while batch := _batch_after(matches, last):
         yield csv_lines([cell(getattr(match, name)) for name in columns] for match in batch)
         last = batch[-1]
 

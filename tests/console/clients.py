@@ -2,7 +2,6 @@
 
 import json
 
-from asgiref.sync import async_to_sync
 from django.test import Client
 
 from guardrails.workspaces.accounts import create_access_token
@@ -29,7 +28,6 @@ def api(actor, **headers):
     return caller(create_access_token(actor.user, {"name": "tests"})[1], **headers)
 
 
-@async_to_sync
-async def downloaded(response):
-    assert response.is_async, "under ASGI a plain iterator would be collected whole"
-    return b"".join([chunk async for chunk in response.streaming_content]).decode()
+def downloaded(response):
+    assert not response.is_async, "the console is WSGI, where that would be collected whole"
+    return b"".join(response.streaming_content).decode()
