@@ -3,6 +3,7 @@
 Saving anything waits for the gateway's lease to run out, so each guardrail is made only once.
 """
 
+import itertools
 import json
 from contextlib import contextmanager
 
@@ -17,15 +18,29 @@ def email_rule(action, stage="both", **fields):
 
 
 @pytest.fixture(scope="package")
-def register(server):
+def api(server):
+    """The management API of a workspace that has no other test's providers or default guardrail."""
+    workspace = server.create("/api/workspace")
+
+    def call(method, path, fields=None):
+        response = server.api(method, path, fields, {"X-Workspace-Id": str(workspace["id"])})
+        assert response.is_success, response.text
+        return response.json() if response.content else None
+
+    yield call
+    call("POST", "/api/workspace/current/delete", {"name": workspace["name"]})
+
+
+@pytest.fixture(scope="package")
+def register(api):
     @contextmanager
     def registered(model, kind, url):
         fields = {"name": f"{model}-{kind}", "kind": kind, "base_url": url, "models": [model]}
-        created = server.api("POST", "/api/provider", fields)
+        created = api("POST", "/api/provider", fields)
         try:
             yield
         finally:
-            server.api("DELETE", f"/api/provider/{created['id']}")
+            api("DELETE", f"/api/provider/{created['id']}")
 
     return registered
 
@@ -48,17 +63,20 @@ def direct(provider):
 
 
 @pytest.fixture(scope="package")
-def metered(server, provider):
+def metered(server, api, provider):
     """A client with a key of its own, and a function that reads its used and refunded tokens."""
+    names = map("relay-{}".format, itertools.count())
 
     def make(rules, **fields):
-        key = server.key(rules, **fields)
+        name = {"name": next(names)}
+        guardrail = api("POST", "/api/guardrail", name | fields | {"rules": rules}) if rules else {}
+        key = api("POST", "/api/token", name | {"guardrail_id": guardrail.get("id")})
 
         def spent():
-            saved = server.api("GET", f"/api/token/{key.id}")
+            saved = api("GET", f"/api/token/{key['id']}")
             return saved["used_tokens"], saved["refunded_tokens"]
 
-        return Client(f"{server.url}/v1", key.secret), spent
+        return Client(f"{server.url}/v1", key["key"]), spent
 
     return make
 
@@ -83,11 +101,11 @@ def emails(guarded):
 
 
 @pytest.fixture(scope="package")
-def matches_of(server):
+def matches_of(api):
     """The matches of a client's last call."""
 
     def read(client):
         request_id = client.tap.headers["x-request-id"]
-        return server.api("GET", f"/api/guardrail/match?request_id={request_id}")["results"]
+        return api("GET", f"/api/guardrail/match?request_id={request_id}")["results"]
 
     return read

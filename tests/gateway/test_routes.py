@@ -72,8 +72,8 @@ def test_a_stream_is_not_resumed_in_the_middle_of_a_value(emails):
     assert client.http.get(url, headers={"api-key": client.key}).status_code == 400
 
 
-def test_a_quota_cannot_be_dodged_in_the_background(server, provider):
-    key = server.api("POST", "/api/token", {"name": "relay-quota", "quota_tokens": 100})["key"]
+def test_a_quota_cannot_be_dodged_in_the_background(server, api, provider):
+    key = api("POST", "/api/token", {"name": "relay-quota", "quota_tokens": 100})["key"]
     client = Client(f"{server.url}/v1", key)
     provider.script()
     for background, status in ((True, 400), (False, 200)):
