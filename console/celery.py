@@ -9,7 +9,7 @@ from django.conf import settings
 from kombu import serialization
 
 from guardrails.encryption import seal, unseal
-from guardrails.workers import BULK, SCHEDULE
+from guardrails.workers import BULK, INTERACTIVE, MODELS, SCHEDULE
 
 logger = logging.getLogger(__name__)
 
@@ -38,7 +38,7 @@ def _transport() -> dict[str, Any]:
             "redis_socket_timeout": 5,
         }
     return {
-        "broker_url": "filesystem://",
+        "broker_url": "filesystem://localhost",
         "broker_transport": "console.broker:Transport",
         "broker_transport_options": {
             "data_folder_in": settings.DATA_DIR / "broker",
@@ -66,6 +66,10 @@ app.conf.update(
     result_serializer="sealed",
     result_expires=LEFTOVER_SECONDS,
     task_default_queue=BULK,
+    task_routes={
+        "guardrails.screening.*": {"queue": INTERACTIVE},
+        "guardrails.checks.*": {"queue": MODELS},
+    },
     task_track_started=True,
     broker_connection_max_retries=None,
     broker_connection_retry_on_startup=True,

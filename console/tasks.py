@@ -8,10 +8,10 @@ from django.conf import settings
 from django.core.management import call_command
 
 from console.celery import LEFTOVER_SECONDS
-from guardrails.workers import BULK, every
+from guardrails.workers import every
 
 
-@shared_task(queue=BULK, ignore_result=True)
+@shared_task(ignore_result=True)
 def sweep_leftovers() -> None:
     """Delete lapsed logins, and the messages and results that nobody came for."""
     call_command("clearsessions")

@@ -16,7 +16,8 @@ import psycopg
 import pytest
 import redis
 
-from tests.server import eventually, free_port
+from tests.server import free_port
+from tests.waiting import eventually
 
 
 def program(name):
@@ -51,7 +52,7 @@ class Service:
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
         )
-        eventually(self.answers)
+        eventually(self.answers, 60)
 
     def stop(self, number=signal.SIGINT):
         self.process.send_signal(number)

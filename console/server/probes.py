@@ -1,10 +1,14 @@
 """What a load balancer and Prometheus ask."""
 
 import asyncio
+import hmac
 
+from django.conf import settings
 from django.db import Error, connection
+from prometheus_client import CONTENT_TYPE_LATEST
 
-from console.server.replies import reply
+from console.server.metrics import exposition
+from console.server.replies import reply, reply_with
 from guardrails.gateway.app import Gateway
 from guardrails.gateway.asgi import Message, Send
 
@@ -23,6 +27,17 @@ async def readiness(gateway: Gateway | None, scope: Message, send: Send) -> None
         await reply(send, 200, "ready")
 
 
+async def metrics(gateway: Gateway | None, scope: Message, send: Send) -> None:
+    token = settings.ENVIRONMENT.metrics_token
+    offered = dict(scope["headers"]).get(b"authorization", b"")
+    if not token or not gateway:
+        await reply(send, 404, "A gateway serves metrics once HOLDBACK_METRICS_TOKEN is set.")
+    elif not hmac.compare_digest(offered, f"Bearer {token}".encode()):
+        await reply(send, 401, "Send HOLDBACK_METRICS_TOKEN as a bearer token.")
+    else:
+        await reply_with(send, 200, CONTENT_TYPE_LATEST, await asyncio.to_thread(exposition))
+
+
 def _database_answers() -> bool:
     try:
         with connection.cursor() as cursor:
@@ -34,4 +49,4 @@ def _database_answers() -> bool:
     return True
 
 
-PROBES = {"/healthz": health, "/readyz": readiness}
+PROBES = {"/healthz": health, "/readyz": readiness, "/metrics": metrics}

@@ -4,6 +4,7 @@ import gc
 import os
 import resource
 import signal
+import sys
 import warnings
 from contextlib import suppress
 from socket import socket
@@ -22,11 +23,12 @@ INTERACTIVE_THREADS = 4
 def gateway(listener: socket, console_socket: str | None) -> None:
     from console.server.forwarding import Forwarder
     from console.server.front import Front
+    from console.server.observing import Observer
     from guardrails.gateway.app import Gateway
     from matches.recording import SpoolRecorder
 
     async def serve() -> None:
-        relay = Gateway(SpoolRecorder())
+        relay = Gateway(Observer(SpoolRecorder()))
         forwarder = Forwarder(console_socket) if console_socket else None
         await relay.start()
         # What exists by now lives for ever, and the collector need not walk it during a stream.
@@ -70,6 +72,8 @@ def worker(queue: str) -> None:
     if queue == INTERACTIVE:
         pool = {"pool": "threads", "concurrency": INTERACTIVE_THREADS, "prefetch_multiplier": 16}
         EmbeddedService(app, thread=True).start()
+    # Celery says goodbye in plain text, which has no place in a JSON log.
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     app.Worker(
         hostname=f"{queue}-{os.getpid()}@{os.uname().nodename}",
         queues=[queue],

@@ -1,5 +1,4 @@
 import os
-import shutil
 import socket
 import tempfile
 from argparse import ArgumentParser, ArgumentTypeError
@@ -41,9 +40,10 @@ class Command(BaseCommand):
         with ExitStack() as stack:
             listeners = [] if only == "worker" else [stack.enter_context(listen(host, port))]
             password = self.prepare()
+            # Not in the data folder, whose path may be too long for a socket.
+            folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="holdback-"))
+            os.environ["PROMETHEUS_MULTIPROC_DIR"] = folder
             if only is None:
-                folder = tempfile.mkdtemp(prefix="holdback-")
-                stack.callback(shutil.rmtree, folder, ignore_errors=True)
                 listeners.append(socket.create_server(f"{folder}/console", family=socket.AF_UNIX))
             # Kombu passes each message through the temporary folder.
             tempfile.tempdir = os.environ["TMPDIR"] = str(settings.DATA_DIR / "tmp")
