@@ -1,4 +1,6 @@
 import json
+import os
+import signal
 
 import pytest
 from playwright.sync_api import expect
@@ -20,8 +22,7 @@ class Editor:
         self.server, self.page = server, page
 
     def open(self, rules, tab="rules", **fields):
-        fields = {"name": unused_name(), "rules": rules, **fields}
-        self.id = self.server.api("POST", "/api/guardrail", fields).json()["id"]
+        self.id = self.server.create("/api/guardrail", rules=rules, **fields)["id"]
         self.page.goto(f"{self.server.url}/console/guardrails/{self.id}?tab={tab}")
         return self.page
 
@@ -29,7 +30,7 @@ class Editor:
         return self.server.api("GET", f"/api/guardrail/{self.id}").json()
 
     def change_elsewhere(self, **fields):
-        assert self.server.api("PATCH", f"/api/guardrail/{self.id}", fields).status_code == 200
+        self.server.api("PATCH", f"/api/guardrail/{self.id}", fields).raise_for_status()
 
 
 @pytest.fixture
@@ -95,7 +96,8 @@ def test_an_error_stands_beside_its_field_and_the_input_is_kept(editor):
 def test_two_edits_at_once_are_combined(editor):
     page = editor.open([PII, WORDS])
     theirs = {**WORDS, "keywords": ["falcon", "osprey"]}
-    editor.change_elsewhere(rules=[PII, theirs], block_message="Theirs.")
+    both_changed = {**PII, "label": "theirs"}
+    editor.change_elsewhere(rules=[both_changed, theirs], block_message="Theirs.")
     page.locator(".rule-toggle").first.click()
     choose(page.locator(".rule").first, "Action", "Block")
     page.get_by_role("button", name="Save", exact=True).click()
@@ -103,12 +105,12 @@ def test_two_edits_at_once_are_combined(editor):
     page.get_by_role("button", name="Combine with my draft").click()
     expect(page.get_by_label("Block message")).to_have_value("Theirs.")
     save(page, version=3)
-    assert editor.stored()["rules"] == [{**PII, "action": "block"}, theirs]
+    assert editor.stored()["rules"] == [both_changed, theirs, {**PII, "action": "block"}]
 
 
 def test_it_asks_before_logging_raw_content_or_leaving_a_key_unguarded(editor, server):
     page = editor.open([PII])
-    server.api("POST", "/api/token", {"name": "lone-key", "guardrail_id": editor.id})
+    server.create("/api/token", name="lone-key", guardrail_id=editor.id)
     dialog = page.locator("#confirm")
     page.get_by_label("Log raw content").click()
     expect(dialog).to_contain_text("every developer and admin")
@@ -126,7 +128,7 @@ def test_it_asks_before_logging_raw_content_or_leaving_a_key_unguarded(editor, s
 
 def test_a_guardrail_is_deleted_once_no_key_uses_it(editor, server):
     page = editor.open([PII])
-    key = server.api("POST", "/api/token", {"name": "in-use", "guardrail_id": editor.id}).json()
+    key = server.create("/api/token", name="in-use", guardrail_id=editor.id)
 
     def delete():
         page.get_by_text("More", exact=True).click()
@@ -138,7 +140,7 @@ def test_a_guardrail_is_deleted_once_no_key_uses_it(editor, server):
     delete()
     page.locator("#confirm").get_by_role("button", name="Delete").click()
     page.wait_for_url("**/console/guardrails")
-    assert "id" not in editor.stored()
+    assert server.api("GET", f"/api/guardrail/{editor.id}").status_code == 404
 
 
 def test_highlights_fit_astral_text_and_a_replay_holds_a_card(editor):
@@ -160,8 +162,7 @@ def test_typing_makes_no_paid_call(editor, server):
     judge = {"type": "llm_judge", "stage": "input", "action": "block", "judge_rubric": "Rude?"}
     with MockProvider() as provider:
         provider.default = lambda request: chat_reply("not a verdict")
-        fields = {"name": unused_name(), "base_url": provider.url, "models": ["editor-judge"]}
-        server.api("POST", "/api/provider", fields)
+        server.create("/api/provider", base_url=provider.url, models=["editor-judge"])
         page = editor.open([PII, {**judge, "judge_model": "editor-judge"}], tab="test")
         page.get_by_label("Sample", exact=True).fill("hello jane@acme.com")
         expect(page.locator("#rendered")).to_have_text("hello [EMAIL]")
@@ -169,6 +170,22 @@ def test_typing_makes_no_paid_call(editor, server):
         page.get_by_role("button", name="Run all rules (1 paid call)").click()
         expect(page.locator("#verdict .notice.error")).to_contain_text("Rule 2 failed")
         assert len(provider.requests) == 1
+
+
+def test_the_test_tab_says_so_when_no_worker_answers(editor, server):
+    address = editor.open([PII], tab="test").url
+    # A page of its own, since the browser logs the 503 as an error.
+    page = editor.page.context.new_page()
+    page.goto(address)
+    worker = server.pid("interactive worker")
+    os.kill(worker, signal.SIGSTOP)
+    try:
+        page.get_by_label("Sample", exact=True).fill("jane@acme.com")
+        expect(page.locator("#verdict")).to_contain_text("No worker answered")
+    finally:
+        os.kill(worker, signal.SIGCONT)
+    page.get_by_label("Sample", exact=True).fill("to jane@acme.com")
+    expect(page.locator("#rendered")).to_have_text("to [EMAIL]")
 
 
 def test_a_preset_opens_as_a_draft_with_its_sample(server, browser_page):

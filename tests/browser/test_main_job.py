@@ -18,7 +18,7 @@ CARD_IN_PIECES = ["It is 4111 11", "11 1111 1111", ", thanks."]
 def provider(server):
     with MockProvider() as provider:
         fields = {"name": "main-job", "base_url": provider.url, "models": ["main-job-model"]}
-        created = server.api("POST", "/api/provider", fields).json()
+        created = server.create("/api/provider", **fields)
         yield provider
         server.api("DELETE", f"/api/provider/{created['id']}")
 
@@ -87,7 +87,7 @@ def test_from_a_new_guardrail_to_a_masked_stream_and_its_match(server, browser_p
 
     request_id = refusal.value.request_id
     page.goto(f"{server.url}/console/matches?request_id={request_id}")
-    expect(page.locator("tbody tr", has_text="pii: email")).to_contain_text("block", timeout=15_000)
+    expect(page.locator("tbody tr", has_text="pii: email")).to_contain_text("block")
     [match] = server.api("GET", f"/api/guardrail/match?request_id={request_id}").json()["results"]
     assert (match["guardrail_name"], match["guardrail_version"]) == (name, 2)
     assert (match["action"], match["matched"]) == ("block", None)
