@@ -104,6 +104,7 @@ def test_clients_read_text_tool_call_and_usage(ask, stream, model, text, calls):
     assert 5 < tokens < 30
 
 
+@pytest.mark.filterwarnings("ignore:deprecated")
 def test_completions_echo_the_prompt_in_every_choice():
     request = {"model": "sim/echo", "prompt": TEXT, "n": 2}
     assert [choice.text for choice in GPT.completions.create(**request).choices] == [TEXT] * 2

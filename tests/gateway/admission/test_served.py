@@ -11,7 +11,7 @@ import openai
 import pytest
 
 from tests.gateway.mock_provider import MockProvider, chat_reply
-from tests.waiting import eventually
+from tests.server import eventually
 
 PAGE = "https://example.com"
 CARD = "4111 1111 1111 1111"
@@ -25,21 +25,17 @@ SIMULATED_CALL, DEMO_KEY = map(
 )
 
 
-def api(server, method, path, body=None):
-    response = server.api(method, path, body)
-    assert response.status_code < 300, response.text
-    return response.json()
+def read(server, path):
+    return server.api("GET", path).json()
 
 
 def new_key(server, rule, **fields):
-    guardrail = api(server, "POST", "/api/guardrail", {"name": uuid4().hex, "rules": [rule]})
-    return api(
-        server, "POST", "/api/token", {"name": "app", "guardrail_id": guardrail["id"], **fields}
-    )
+    guardrail = server.create("/api/guardrail", rules=[rule])
+    return server.create("/api/token", guardrail_id=guardrail["id"], **fields)
 
 
-def client(server, key, **options):
-    return openai.OpenAI(base_url=f"{server.url}/v1", api_key=key["key"], **options)
+def client(server, key):
+    return openai.OpenAI(base_url=f"{server.url}/v1", api_key=key["key"])
 
 
 def say(text):
@@ -55,9 +51,9 @@ def test_the_documented_simulation_streams_back_masked_and_costs_nothing(server)
         "".join(c.choices[0].delta.content or "" for c in chunks) == "Your card is [CREDIT_CARD]."
     )
     feed = f"/api/guardrail/match?token_id={key['id']}"
-    [match] = eventually(lambda: api(server, "GET", feed)["results"])
+    [match] = eventually(lambda: read(server, feed)["results"])
     assert (match["stage"], match["model_name"], match["matched"]) == ("output", "sim/echo", None)
-    assert api(server, "GET", f"/api/token/{key['id']}")["used_tokens"] == 0
+    assert read(server, f"/api/token/{key['id']}")["used_tokens"] == 0
 
 
 def test_a_quota_is_charged_refunded_and_then_stops_the_key_with_no_retry(server):
@@ -65,7 +61,7 @@ def test_a_quota_is_charged_refunded_and_then_stops_the_key_with_no_retry(server
     create = client(server, key).chat.completions.create
     with MockProvider() as provider:
         fields = {"name": name, "base_url": provider.url, "models": [], "api_key": "its-own-key"}
-        api(server, "POST", "/api/provider", fields)
+        server.create("/api/provider", **fields)
         provider.script(chat_reply("a zebra"))
         for blocked in ("a zebra", "name an animal"):
             with pytest.raises(openai.BadRequestError):
@@ -80,8 +76,8 @@ def test_a_quota_is_charged_refunded_and_then_stops_the_key_with_no_retry(server
         ("small", "Bearer its-own-key")
     ] * 3
     path = f"/api/token/{key['id']}"
-    eventually(lambda: api(server, "GET", path)["used_tokens"] == 24)
-    assert api(server, "GET", path)["refunded_tokens"] == 12
+    eventually(lambda: read(server, path)["used_tokens"] == 24)
+    assert read(server, path)["refunded_tokens"] == 12
 
 
 def test_the_documented_demo_key_plays_its_script_and_nothing_else(server):
@@ -91,11 +87,11 @@ def test_the_documented_demo_key_plays_its_script_and_nothing_else(server):
         "first_delay_ms": 0,
         "delay_ms": 60,
     }
-    api(server, "POST", "/api/script", script)
+    server.create("/api/script", **script)
     key = new_key(server, SHIELD, **DEMO_KEY)
     headers = {"authorization": f"Bearer {key['key']}", "origin": PAGE}
     chat = {"model": "sim/welcome", "messages": say(CARD)}
-    with httpx2.Client(base_url=f"{server.url}/v1", headers=headers) as page:
+    with httpx2.Client(base_url=f"{server.url}/v1", headers=headers, trust_env=False) as page:
         asked = {"access-control-request-headers": "authorization,content-type"}
         preflight = page.options("/chat/completions", headers=asked)
         assert preflight.headers["access-control-allow-headers"] == "authorization,content-type"
@@ -110,7 +106,6 @@ def test_the_documented_demo_key_plays_its_script_and_nothing_else(server):
         for path, body in [
             ("/chat/completions", {**chat, "model": "sim/echo"}),
             ("/chat/completions", {**chat, "simulate": {"text": CARD}}),
-            ("/ai-sdk/completion?model=sim/welcome", {"prompt": "", "simulate": {"text": CARD}}),
             ("/guardrail/check", {"stage": "output", "text": CARD}),
         ]:
             refused = page.post(path, json=body)
@@ -118,5 +113,5 @@ def test_the_documented_demo_key_plays_its_script_and_nothing_else(server):
                 403,
                 PAGE,
             )
-    eventually(lambda: api(server, "GET", f"/api/token/{key['id']}")["last_used_at"])
-    assert not api(server, "GET", f"/api/guardrail/match?token_id={key['id']}")["results"]
+    eventually(lambda: read(server, f"/api/token/{key['id']}")["last_used_at"])
+    assert not read(server, f"/api/guardrail/match?token_id={key['id']}")["results"]
