@@ -105,7 +105,7 @@ def test_two_edits_at_once_are_combined(editor):
     page.get_by_role("button", name="Combine with my draft").click()
     expect(page.get_by_label("Block message")).to_have_value("Theirs.")
     save(page, version=3)
-    assert editor.stored()["rules"] == [both_changed, theirs, {**PII, "action": "block"}]
+    assert editor.stored()["rules"] == [both_changed, {**PII, "action": "block"}, theirs]
 
 
 def test_it_asks_before_logging_raw_content_or_leaving_a_key_unguarded(editor, server):

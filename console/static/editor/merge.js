@@ -12,16 +12,20 @@ export function merge(base, mine, theirs) {
   return merged;
 }
 
-/** A rule that both changed is kept in both forms, side by side. */
+/** A rule that both changed is kept in both forms. */
 function mergeRules(base, mine, theirs) {
   const within = (rules) => {
     const known = new Set(rules.map(canonical));
     return (rule) => known.has(canonical(rule));
   };
   const [inBase, inMine, inTheirs] = [base, mine, theirs].map(within);
-  const merged = mine.filter((rule) => !inBase(rule) || inTheirs(rule));
-  theirs.forEach((rule, index) => {
-    if (!inBase(rule) && !inMine(rule)) merged.splice(index, 0, rule);
+  const fresh = new Set(theirs.filter((rule) => !inBase(rule) && !inMine(rule)));
+  const merged = mine.flatMap((rule) => {
+    if (!inBase(rule) || inTheirs(rule)) return [rule];
+    // They edited or removed a rule that I left alone.
+    const edited = theirs[base.map(canonical).indexOf(canonical(rule))];
+    return fresh.delete(edited) ? [edited] : [];
   });
+  for (const rule of fresh) merged.splice(theirs.indexOf(rule), 0, rule);
   return merged;
 }
