@@ -85,7 +85,7 @@ class Start(EvalView):
     @extend_schema(summary="Start a run", request=RunForm, responses={202: RunSerializer})
     def post(self, request: Request, id: int) -> Response:
         guardrail = lookups.find_guardrail(self.actor, id)
-        asked = cleaned(RunForm, request.data)
+        asked = cleaned(RunForm, self.body)
         corpus = lookups.find_corpus(self.actor, asked["corpus_id"])
         run = writes.start_run(self.actor, guardrail, corpus, asked.get("rules"), asked["compare"])
         return Response(RunSerializer(run).data, 202)

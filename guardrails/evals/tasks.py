@@ -1,4 +1,4 @@
-"""The background work of runs."""
+"""The background work of runs, on the bulk queue."""
 
 import json
 from datetime import timedelta
@@ -12,7 +12,7 @@ from django.utils import timezone
 from guardrails.evals import shares
 from guardrails.evals.examiner import Examiner, StreamDiffers
 from guardrails.evals.models import Corpus, Run
-from guardrails.workers import BULK, every
+from guardrails.workers import every
 
 # A worker then goes to the back of the queue, so that runs and other bulk work take turns.
 TURN_SECONDS = 1.0
@@ -21,7 +21,7 @@ SWEEP_SECONDS = 3
 ABANDONED_AFTER = timedelta(hours=1)
 
 
-@shared_task(queue=BULK, ignore_result=True)
+@shared_task(ignore_result=True)
 def work_on(run_id: int) -> None:
     Run.objects.filter(id=run_id, status=Run.Status.QUEUED).update(status=Run.Status.RUNNING)
     try:
@@ -40,7 +40,7 @@ def work_on(run_id: int) -> None:
             work_on.delay(run_id)
 
 
-@shared_task(queue=BULK, ignore_result=True)
+@shared_task(ignore_result=True)
 def sweep() -> None:
     for run_id in shares.revive_stalled():
         work_on.delay(run_id)

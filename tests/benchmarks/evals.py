@@ -6,9 +6,9 @@ import time
 from pathlib import Path
 
 from guardrails.policies.presets import PRESETS
-from tests.benchmarks.measure import Row, family_cpu
+from tests.benchmarks.measure import Row
 from tests.evals.served import ended, start, upload
-from tests.server import Server
+from tests.server import Server, family_cpu
 
 SAMPLES = 100_000
 # The processes' memory after this many is what the large corpus is held against.

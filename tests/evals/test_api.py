@@ -11,13 +11,11 @@ from guardrails.evals.reading import CorpusReader
 from guardrails.evals.writes import start_run
 from tests.evals.policies import (
     confusion,
-    finish,
     fruit,
     jsonl,
     keyword,
-    make_corpus,
-    make_guardrail,
 )
+from tests.evals.stored import finish, make_corpus, make_guardrail
 
 EVAL = "/api/guardrail/eval"
 

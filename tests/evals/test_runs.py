@@ -16,13 +16,11 @@ from matches.models import DailyUsage, Match
 from tests.evals.policies import (
     JUDGE,
     confusion,
-    finish,
     fruit,
     jsonl,
     keyword,
-    make_corpus,
-    make_guardrail,
 )
+from tests.evals.stored import finish, make_corpus, make_guardrail
 from tests.gateway.mock_provider import MockProvider
 from tests.waiting import eventually
 
