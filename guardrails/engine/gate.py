@@ -7,7 +7,7 @@ wakes that pattern's twin.
 """
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -17,8 +17,9 @@ from guardrails.engine.pattern import Pattern
 MAX_AGE = 40
 # A pattern with more candidates than this is left to its twin, which runs under the time budget.
 MAX_CROWD = 200
-# Entries that a gate remembers before it starts afresh: about 10 MB.
-MAX_REMEMBERED = 150_000
+# How much a gate remembers before it starts afresh, in units of about 50 bytes. With every entity
+# on, prose and code in nine languages fill half of it.
+MAX_REMEMBERED = 500_000
 
 # Places with the age of their candidate, oldest first.
 Candidates = tuple[tuple[Place, int], ...]
@@ -55,7 +56,8 @@ class Gate:
         self._automaton = Automaton(pattern.tree for pattern in patterns)
         self._states: dict[tuple[Candidates, Alarms, Past], State] = {}
         self._classes: dict[str, int] = {}
-        self._beginnings: dict[tuple[Past, int], tuple[list[Place], Past]] = {}
+        self._beginnings: dict[tuple[int, int], list[Place]] = {}
+        self._pasts: dict[Past, Past] = {}
         self._remembered = 0
         self.start = State(self, (), (), Past(0, frozenset()))
 
@@ -73,15 +75,10 @@ class Gate:
         return following
 
     def _step(self, state: State, current: int) -> State:
-        begun, past = self._begin(state.past, current)
         ages = advance(state.candidates, state.past.passed_tests, current)
-        for place in begun:
+        for place in self._begun(state.past.passed_tests, current):
             ages.setdefault(place, 1)
-        crowded = {
-            owner
-            for owner, size in Counter(each.owner for each in ages).items()
-            if size > MAX_CROWD
-        }
+        crowded = _crowded(ages) if len(ages) > MAX_CROWD else ()
         kept, woken = [], set()
         for place, age in ages.items():
             if place.final or age == MAX_AGE or place.owner in crowded:
@@ -89,26 +86,30 @@ class Gate:
             else:
                 kept.append((place, age))
         alarms = _oldest_by_owner([each for each in ages.items() if each[0].owner in woken])
-        key = tuple(kept), tuple(alarms.items()), past
+        key = tuple(kept), tuple(alarms.items()), self._past_after(state.past, current)
         following = self._states.get(key)
         if following is None:
-            self._remembered += 10 + len(kept)
+            self._remembered += 12 + len(kept)
             following = self._states[key] = State(self, *key)
         return following
 
-    def _begin(self, past: Past, current: int) -> tuple[list[Place], Past]:
-        """The part of a step that does not depend on the candidates: new ones, and the past."""
-        beginning = self._beginnings.get((past, current))
-        if beginning is None:
-            automaton, passed = self._automaton, past.passed_tests
-            begun = list(advance(((start, 0) for start in automaton.starts), passed, current))
-            behind = ((place, 0) for place in (*past.look_behinds, *automaton.look_behinds))
-            look_behinds = frozenset(advance(behind, passed, current))
-            complete = sum({place.owner for place in look_behinds if place.final})
-            following = Past(current & automaton.behind_tests | complete, look_behinds)
-            beginning = self._beginnings[past, current] = begun, following
-            self._remembered += 10 + len(begun) + len(look_behinds)
-        return beginning
+    def _begun(self, passed: int, current: int) -> list[Place]:
+        """The candidates that start with this character."""
+        begun = self._beginnings.get((passed, current))
+        if begun is None:
+            starts = ((start, 0) for start in self._automaton.starts)
+            begun = self._beginnings[passed, current] = list(advance(starts, passed, current))
+            self._remembered += 5 + len(begun) // 4
+        return begun
+
+    def _past_after(self, past: Past, current: int) -> Past:
+        under_way = ((place, 0) for place in (*past.look_behinds, *self._automaton.look_behinds))
+        look_behinds = frozenset(advance(under_way, past.passed_tests, current))
+        complete = sum({place.owner for place in look_behinds if place.final})
+        following = Past(current & self._automaton.behind_tests | complete, look_behinds)
+        if following not in self._pasts:
+            self._remembered += 5 + len(look_behinds)
+        return self._pasts.setdefault(following, following)
 
     def _start_afresh(self) -> None:
         """A stream that stands in a forgotten state learns its next step again."""
@@ -117,7 +118,13 @@ class Gate:
             state.clear()
         self._classes = {}
         self._beginnings = {}
+        self._pasts = {}
         self._remembered = 0
+
+
+def _crowded(places: Iterable[Place]) -> set[int]:
+    sizes = Counter(place.owner for place in places)
+    return {owner for owner, size in sizes.items() if size > MAX_CROWD}
 
 
 def _oldest_by_owner(candidates: Sequence[tuple[Place, int]]) -> dict[int, int]:

@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
+from pydoc_data.topics import topics
 from statistics import mean
 
 from guardrails.engine import LimitReached, Passage
@@ -21,6 +22,7 @@ KEYWORDS = rule("keyword", keywords=texts.keywords(10_000))
 WHOLE_PROSE = {"English": texts.ENGLISH, "French": texts.FRENCH, "Chinese": texts.CHINESE}
 STREAMED_PROSE = {"English": texts.ENGLISH, "Chinese": texts.CHINESE, "Japanese": texts.JAPANESE}
 DATAFOG_CALLS = {"datafog": "datafog-core", "datafog_narrowed": "datafog-core, scan narrowed"}
+DELTA_GOALS = (("five entities", FIVE, 1), ("every entity", EVERY_ENTITY, 1 / 3))
 GOALS = {"200 B": 2, "4 KB": 6, "200 KB": 6}
 
 
@@ -29,6 +31,7 @@ def rows() -> Iterator[Row]:
     yield from whole_texts()
     yield from types_and_actions()
     yield from deltas()
+    yield from unseen_deltas()
     yield from growth()
 
 
@@ -99,7 +102,7 @@ def deltas():
     streams["English with values"] = cut_every(texts.with_values(texts.ENGLISH, 4000, 5), 4)
     for kind, chunks in streams.items():
         theirs = peer("cloakwall", chunks) / len(chunks)
-        for name, written, goal in (("five", FIVE, 1), ("every entity", EVERY_ENTITY, 1 / 3)):
+        for name, written, goal in DELTA_GOALS:
             screening = policy(written)
             ours = microseconds(stream_all, screening, chunks) / len(chunks)
             yield Row(f"A 4-character delta, {name}, {kind}", ours, "µs", "cloakwall", theirs, goal)
@@ -108,6 +111,19 @@ def deltas():
     for name, written in (("10,000 keywords", KEYWORDS), ("flag", FIVE | {"action": "flag"})):
         ours = microseconds(stream_all, policy(written), chunks) / len(chunks)
         yield Row(f"A 4-character delta, {name}, English prose", ours, "µs")
+
+
+def unseen_deltas():
+    """The gate learns as it reads, so text that never repeats is its harder case."""
+    manual = " ".join(" ".join(topics.values()).split())
+    learned, unseen = cut_every(manual[:200_000], 4), cut_every(manual[200_000:300_000], 4)
+    theirs = peer("cloakwall", unseen) / len(unseen)
+    for name, written, goal in DELTA_GOALS:
+        screening = policy(written)
+        for when, chunks in (("its first 200 KB", learned), ("the next 100 KB", unseen)):
+            ours = once(stream_all, screening, chunks) * 1e3 / len(chunks)
+            title = f"A 4-character delta, {name}, Python's manual, {when}"
+            yield Row(title, ours, "µs", "cloakwall", theirs, goal)
 
 
 def stream_all(screening, chunks):
