@@ -14,7 +14,7 @@ from guardrails.workers import MODELS
 logger = logging.getLogger(__name__)
 
 
-@shared_task(queue=MODELS)
+@shared_task
 def find_entities(texts: list[str], deadline: float) -> dict[str, Any]:
     """For each text, its spans as entity, start and end."""
 
@@ -26,7 +26,7 @@ def find_entities(texts: list[str], deadline: float) -> dict[str, Any]:
     return _answer(run)
 
 
-@shared_task(queue=MODELS)
+@shared_task
 def classify(model: str, texts: list[str], deadline: float) -> dict[str, Any]:
     """For each text, the score of each label."""
 

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Sequence
+from time import perf_counter
 from typing import TYPE_CHECKING
 
 from guardrails.checks.contract import CheckFailed, Meter, together
@@ -35,6 +36,9 @@ class Call:
         self._vault = Vault(screener.reversible) if screener.reversible else None
         # How long screening took; set by `offline.screen_many`.
         self.microseconds = 0
+        # For metrics: the time in local rules, and the most that any stream held, if there was one.
+        self.scan_seconds = 0.0
+        self.most_held: int | None = None
         self._secrets = HiddenSecrets()
         self._sources: list[str] = []
         self._meter = Meter()
@@ -50,11 +54,14 @@ class Call:
     async def screen(self, texts: Sequence[Text], stage: str, wait: bool = False) -> Screened:
         """Checks that can only record are left to `finish`, unless `wait` is set."""
         keep = self._parts_to_keep(stage)
+        started = perf_counter()
         try:
             parts = await self.screener.read(texts, stage, self.tallies[stage], keep)
         except (LimitReached, Unscreenable) as error:
             block = self.give_up(error, "", stage)
             return Screened(["" if block else text.text for text in texts], block)
+        finally:
+            self.scan_seconds += perf_counter() - started
         if not parts:
             return Screened([text.text for text in texts])
 
@@ -80,6 +87,7 @@ class Call:
         edited = json or self.restoring
         stream = EditedStream(self, origin) if edited else PlainStream(self, origin)
         self._streams.append(stream)
+        self.most_held = self.most_held or 0
         if self.screener.outside["output"]:
             self._unwatched.add("output")
         return stream

@@ -13,6 +13,7 @@ from collections.abc import Sequence
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from functools import cache, lru_cache
+from multiprocessing.util import Finalize
 from weakref import WeakValueDictionary
 
 from guardrails.engine import Policy, Tally
@@ -86,7 +87,11 @@ def shut_down() -> None:
 @cache
 def _executor() -> ProcessPoolExecutor:
     context = multiprocessing.get_context("spawn")
-    return ProcessPoolExecutor(SHARE + 1, context, initializer=_serve_parent)
+    executor = ProcessPoolExecutor(SHARE + 1, context, initializer=_serve_parent)
+    # A process that multiprocessing started, as the gateway is, waits for its children before the
+    # executor's own exit hook runs. This one comes first, also before the queues close at 10.
+    Finalize(executor, executor.shutdown, kwargs={"cancel_futures": True}, exitpriority=20)
+    return executor
 
 
 def _serve_parent() -> None:

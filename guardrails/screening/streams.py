@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from contextlib import suppress
+from time import perf_counter
 from typing import TYPE_CHECKING
 
 from guardrails.engine import Edit, LimitReached, Violation
@@ -35,13 +36,27 @@ class TextStream(ABC):
         # Set when a limit ended rules that only record: the text goes on unread.
         self._unread = False
 
-    @abstractmethod
     def feed(self, delta: str) -> str:
         """Takes the next delta, and answers the text that is now safe to release."""
+        call = self._call
+        started = perf_counter()
+        released = self._feed(delta)
+        call.scan_seconds += perf_counter() - started
+        if (held := self.held) > (call.most_held or 0):
+            call.most_held = held
+        return released
+
+    @abstractmethod
+    def _feed(self, delta: str) -> str: ...
 
     @abstractmethod
     def close(self) -> str:
         """The text has ended: answers the rest of it."""
+
+    @property
+    @abstractmethod
+    def held(self) -> int:
+        """How many characters have been taken and not yet released."""
 
     @property
     @abstractmethod
@@ -104,7 +119,7 @@ class PlainStream(TextStream):
         self._stream = self._scan.stream
         self._text = self._scan.text
 
-    def feed(self, delta: str) -> str:
+    def _feed(self, delta: str) -> str:
         if self._unread:
             return delta
         self._text += delta.encode("utf-8", "surrogatepass")
@@ -124,6 +139,10 @@ class PlainStream(TextStream):
         if self._stream.blocked and not self.block:
             self._stop()
         return released
+
+    @property
+    def held(self) -> int:
+        return self._stream.held
 
     @property
     def position(self) -> int:
@@ -183,8 +202,8 @@ class EditedStream(TextStream):
         self._delays = call.screener.policy.alters("output") or call.restoring is not None
         self._keeps_clean_parts = bool(call.screener.outside["output"])
         self._scan: _EditScan | None = None
-        # The edits of an open key, which is released whole.
-        self._key_edits: list[Edit] = []
+        # The edits of the open key or number, which is released whole.
+        self._waiting_edits: list[Edit] = []
         self._finished: list[Part] = []
         self._edits: list[Edit] = []
         self._half_pair = ""
@@ -192,7 +211,7 @@ class EditedStream(TextStream):
         self._position = 0
         self._closed = False
 
-    def feed(self, delta: str) -> str:
+    def _feed(self, delta: str) -> str:
         if self.block or self._closed:
             return ""
         text = delta
@@ -209,6 +228,10 @@ class EditedStream(TextStream):
         self._closed = True
         released = self._advance(self._half_pair, True)
         return released if self._delays else ""
+
+    @property
+    def held(self) -> int:
+        return len(self._held) if self._delays else 0
 
     @property
     def position(self) -> int:
@@ -248,11 +271,10 @@ class EditedStream(TextStream):
         scalar, text, last = piece
         scan = self._scan = self._scan or _EditScan(self._call, self._origin, scalar)
         edits = scan.read(text, last)
-        if not scalar.is_edited_whole:
-            if edits:
-                self._edits += scalar.place(edits)
-        else:
-            self._key_edits += edits
+        if edits and scalar.is_edited_whole:
+            self._waiting_edits += edits
+        elif edits:
+            self._edits += scalar.place(edits)
         if scan.stream.blocked:
             self._stop()
         elif last:
@@ -260,9 +282,9 @@ class EditedStream(TextStream):
 
     def _finish(self, scan: _EditScan, scalar: Scalar) -> None:
         part = scan.part(self._call)
-        if self._key_edits:
-            self._edits += scalar.rewrite(part.text, self._key_edits)
-            self._key_edits = []
+        if self._waiting_edits:
+            self._edits += scalar.rewrite(part.text, self._waiting_edits)
+            self._waiting_edits = []
         if part.violations or self._keeps_clean_parts:
             self._finished.append(part)
         self._scan = None

@@ -3,10 +3,9 @@ from typing import Any
 from celery import shared_task
 
 from guardrails.screening.trial import run_trial
-from guardrails.workers import INTERACTIVE
 
 
-@shared_task(queue=INTERACTIVE)
+@shared_task
 def trial(
     workspace_id: int, rules: list[object], stage: str, text: str, options: dict[str, Any]
 ) -> dict[str, Any]:

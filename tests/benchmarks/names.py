@@ -14,8 +14,7 @@ from collections.abc import Iterator
 from importlib.util import find_spec
 from pathlib import Path
 
-from tests.benchmarks.accuracy import PEER_PYTHON
-from tests.benchmarks.measure import Row
+from tests.benchmarks.measure import PEERS, Row
 from tests.engine.entities.scoring import score
 
 MODEL = os.environ.get("HOLDBACK_ENTITY_MODEL", "dslim/distilbert-NER")
@@ -30,10 +29,13 @@ def rows() -> Iterator[Row]:
     corpus = Path(os.environ["HOLDBACK_PUBLIC_DATA"], "pii", "presidio.jsonl")
     samples = [json.loads(line) for line in corpus.read_bytes().splitlines()]
     texts = [sample["text"] for sample in samples]
-    yield from scored(f"Holdback, {MODEL}", samples, *ours(texts))
+    peer, theirs = "", {}
     if spacy_model := os.environ.get("HOLDBACK_SPACY_MODEL"):
-        name = f"Presidio, {Path(spacy_model).name}"
-        yield from scored(name, samples, *presidio(texts, spacy_model))
+        peer = f"Presidio with {Path(spacy_model).name}"
+        theirs = figures(samples, *presidio(texts, spacy_model))
+    for (name, unit), figure in figures(samples, *ours(texts)).items():
+        other = theirs.get((name, unit))
+        yield Row(f"{name}, {MODEL}", figure, unit, peer, other, more_is_better=unit == "%")
 
 
 def ours(texts):
@@ -50,22 +52,26 @@ def ours(texts):
 
 
 def presidio(texts, spacy_model):
-    command = [PEER_PYTHON, Path(__file__).with_name("names_peer.py"), spacy_model]
+    command = [PEERS / "engines/bin/python", Path(__file__).with_name("names_peer.py"), spacy_model]
     environment = os.environ | {"TLDEXTRACT_PUBLIC_SUFFIX_LIST_URLS": ""}
     return json.loads(
         subprocess.check_output(command, input=json.dumps(texts).encode(), env=environment)
     )
 
 
-def scored(name, samples, found, seconds):
+def figures(samples, found, seconds):
     only_people = [
         {**sample, "spans": [span for span in sample["spans"] if span["entity"] == "person"]}
         for sample in samples
     ]
     strict, lenient = score(only_people, found), score(samples, found)
-    recall = 100 * strict.recall("person")
-    yield Row(f"{name}: person recall, of {strict.labelled['person']}", recall, "%")
-    for what, result in (("a person", strict), ("any labelled value", lenient)):
-        precision = 100 - 100 * len(result.false) / result.findings
-        yield Row(f"{name}: findings on {what}, of {result.findings}", precision, "%")
-    yield Row(f"{name}: CPU for a sentence", 1e3 * seconds / len(samples), "ms")
+    return {
+        (f"Recall of {strict.labelled['person']} names", "%"): 100 * strict.recall("person"),
+        ("Precision: findings that are a name", "%"): precision(strict),
+        ("Precision: findings that are any labelled value", "%"): precision(lenient),
+        ("CPU for a sentence", "ms"): 1e3 * seconds / len(samples),
+    }
+
+
+def precision(result):
+    return 100 - 100 * len(result.false) / result.findings

@@ -62,7 +62,7 @@ def rows() -> Iterator[Row]:
         ("The same, reversible", reversible, history(False)),
         ("The same, half of them tool calls", plain, history(True)),
     ):
-        yield Row(name, 1e6 * cpu_time(partial(screen, screener, texts)), "µs")
+        yield Row(name, cpu_time(partial(screen, screener, texts)), "µs")
     yield from deltas(plain, reversible)
     yield from through_the_pool()
 
@@ -77,8 +77,8 @@ def deltas(plain, reversible):
         call = screen(screener, [Text(MESSAGE, "messages[0]")])
         chunks = [text[start : start + 4] for start in range(0, len(text), 4)]
         assert (EMAIL in stream(call, chunks, as_json)) == (screener is reversible)
-        seconds = cpu_time(partial(stream, call, chunks, as_json))
-        yield Row(f"A 4-character delta of {name}", 1e6 * seconds / len(chunks), "µs")
+        spent = cpu_time(partial(stream, call, chunks, as_json))
+        yield Row(f"A 4-character delta of {name}", spent / len(chunks), "µs")
 
 
 def through_the_pool():

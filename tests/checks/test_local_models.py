@@ -1,6 +1,5 @@
 """Real models in a real worker. All but the first two tests need the `models` extra."""
 
-import os
 import subprocess
 import sys
 
@@ -13,6 +12,7 @@ from guardrails.workers import MODELS, ask
 from tests.checks.rules import classifier, judge, shown_to_judge
 from tests.gateway.mock_provider import chat_reply
 from tests.screening.examples import EMAIL, pii, screen
+from tests.server import Server, clean_environment
 
 NAMES, TOXICITY = "dslim/distilbert-NER", "unitary/toxic-bert"
 # Several windows long.
@@ -38,7 +38,7 @@ def test_the_worker_keeps_to_its_own_list_and_the_extra_is_not_imported():
 
 @pytest.fixture(scope="module")
 def worker():
-    environment = os.environ | {
+    environment = clean_environment() | {
         "DJANGO_SETTINGS_MODULE": "console.settings",
         "HOLDBACK_DATA_DIR": str(project.DATA_DIR),
         "HOLDBACK_SECRET_KEY": project.SECRET_KEY,
@@ -122,3 +122,17 @@ def test_once_the_worker_is_killed_calls_are_refused_unless_the_rule_fails_open(
     closed, opened = (classifier(timeout_ms=300, fail_open=choice) for choice in (False, True))
     assert screen(guardrail(closed).call(), "text").block.code == "guardrail_error"
     assert screen(guardrail(opened).call(), "text").texts == ["text"]
+
+
+@pytest.mark.opt_in
+def test_serve_runs_the_worker_and_a_streamed_answer_waits_for_it(tmp_path):
+    with Server(tmp_path, env={"HOLDBACK_ENTITY_MODEL": NAMES}) as server:
+        key = server.key([pii("person", stage="output", **PATIENT)])
+        messages = [{"role": "user", "content": "Ask Angela Merkel about it."}]
+        answer = server.http.post(
+            "/v1/chat/completions",
+            json={"model": "sim/echo", "messages": messages, "stream": True},
+            headers={"Authorization": f"Bearer {key}"},
+        )
+    assert "Ask [PERSON] about it." in answer.text
+    assert "Merkel" not in answer.text + server.log.read_text()

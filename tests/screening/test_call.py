@@ -52,6 +52,16 @@ def test_a_stream_that_is_never_closed_still_has_its_findings():
     assert [each.matched for each in call.findings] == [[EMAIL], ["zebra"]]
 
 
+@pytest.mark.parametrize("as_json", [False, True])
+def test_a_call_knows_its_scan_time_and_the_most_that_it_held(as_json):
+    call = screener(pii("email")).call()
+    screen(call, "hello")
+    before = call.scan_seconds
+    assert before > 0 and call.most_held is None
+    replay(call, ['"to ', EMAIL, ' now"'], as_json)
+    assert call.scan_seconds > before and call.most_held == len(EMAIL)
+
+
 def test_monitoring_records_and_changes_nothing():
     watching = screener(pii("email", reversible=True), keyword("zebra"), monitor=True)
     call = watching.call()

@@ -166,7 +166,7 @@ DEBRIS = st.lists(
     max_size=14,
 ).map("".join)
 CUTS = st.lists(st.integers(0, 500), max_size=12)
-quick = settings(max_examples=250, derandomize=True, deadline=None, database=None)
+quick = settings(max_examples=250)
 
 
 @quick

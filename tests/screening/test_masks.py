@@ -99,7 +99,7 @@ def test_a_text_that_is_cut_short_restores_nothing_beyond_the_cut():
 
 WORDS = [EMAIL, OTHER, CARD, "[EMAIL_1]", "[EMAIL_2]", "[EMAIL_", "[", "1]", " ", " ", '"', "stop"]
 TEXTS = st.lists(st.sampled_from(WORDS), max_size=8).map("".join)
-quick = settings(max_examples=200, derandomize=True, deadline=None, database=None)
+quick = settings(max_examples=200)
 INPUT_ONLY = screener(pii("email", "credit_card", stage="input", reversible=True))
 STOPPING = screener(pii("email", "credit_card", reversible=True), keyword("stop", stage="output"))
 

@@ -100,3 +100,25 @@ def test_processes_load_no_django_and_die_with_their_parent():
         # The child shares this pipe, which therefore ends only when the child does.
         assert parent.stdout.read() == ""
     assert has_django == "False"
+
+
+def read_a_large_text():
+    assert screen(screener(pii("email")).call(), LARGE + EMAIL).texts == [LARGE + "[EMAIL]"]
+
+
+def test_a_supervised_process_that_used_the_pool_can_exit():
+    pool.shut_down()
+    process = multiprocessing.get_context("fork").Process(target=read_a_large_text)
+    process.start()
+    process.join(30)
+    process.kill()
+    assert process.exitcode == 0
+
+
+def test_the_real_gateway_can_start_the_pool(server):
+    answer = server.http.post(
+        "/v1/chat/completions",
+        json={"model": "sim/echo", "messages": [{"role": "user", "content": LARGE + EMAIL}]},
+        headers={"Authorization": f"Bearer {server.key([pii('email', stage='input')])}"},
+    )
+    assert answer.json()["choices"][0]["message"]["content"] == LARGE + "[EMAIL]"
