@@ -1,5 +1,6 @@
 """Puts samples through a guardrail, by the same path as live traffic."""
 
+import gc
 import random
 from collections.abc import Sequence
 from typing import Any
@@ -35,7 +36,16 @@ class Examiner:
         return inputs * paid("input") + outputs * paid("output")
 
     def examine(self, samples: Sequence[Sample]) -> list[Result]:
-        """Raises `StreamDiffers`."""
+        """Takes one batch. Raises `StreamDiffers`."""
+        # A batch's objects all live until it ends. Walking them meanwhile took over half the
+        # time, and the pauses would be reported as slow samples.
+        gc.disable()
+        try:
+            return self._examine(samples)
+        finally:
+            gc.enable()
+
+    def _examine(self, samples: Sequence[Sample]) -> list[Result]:
         screenings = offline.screen_many(self.screener, list(map(self._as_call, samples)))
         limits = self._replay(samples)
         results = []
