@@ -4,9 +4,10 @@ import json
 import os
 import subprocess
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
-from tests.benchmarks.measure import Row
+from tests.benchmarks.measure import PEERS, Row
 from tests.engine.entities.marked import masking
 from tests.engine.entities.number_heavy import number_heavy_text
 from tests.engine.entities.scoring import (
@@ -17,7 +18,7 @@ from tests.engine.entities.scoring import (
     spans_found,
 )
 
-PEER_PYTHON = Path(__file__).parents[2] / ".peers" / "engines" / "bin" / "python"
+PEER_PYTHON = PEERS / "engines/bin/python"
 PEER_SCRIPT = Path(__file__).with_name("presidio_peer.py")
 # Presidio reports its weakest guesses too, such as any nine digits at 0.05. Its phones score 0.4.
 LEAST_SCORE = 0.4
@@ -40,7 +41,12 @@ def presidio_spans(samples):
 
 def scores(samples):
     ours = spans_found(masking(*SCORED), samples)
-    return {"Holdback": score(samples, ours), "Presidio": score(samples, presidio_spans(samples))}
+    return score(samples, ours), score(samples, presidio_spans(samples))
+
+
+def beside(name, results, figure, unit, more_is_better=False):
+    ours, theirs = map(figure, results)
+    return Row(name, ours, unit, "Presidio", theirs, more_is_better=more_is_better)
 
 
 def rows() -> Iterator[Row]:
@@ -50,19 +56,31 @@ def rows() -> Iterator[Row]:
         return
     public_data = Path(os.environ["HOLDBACK_PUBLIC_DATA"])
     yield from false_findings("ordinary chat", read_samples(public_data / "benign"))
-    for name, result in scores(read_samples(public_data / "pii")).items():
-        for entity in SCORED:
-            label = f"{name}: {entity} found, of {result.labelled[entity]}"
-            yield Row(label, 100 * result.recall(entity), "%")
-        share = 100 * len(result.false) / result.findings
-        yield Row(f"{name}: false, of {result.findings} findings in labelled text", share, "%")
+    results = scores(read_samples(public_data / "pii"))
+    for entity in SCORED:
+        name = f"{entity} found, of {results[0].labelled[entity]}"
+        yield beside(name, results, partial(recall, entity), "%", more_is_better=True)
+    yield beside("False, of the findings in labelled text", results, false_share, "%")
+
+
+def recall(entity, result):
+    return 100 * result.recall(entity)
+
+
+def false_share(result):
+    return 100 * len(result.false) / result.findings
 
 
 def false_findings(kind, samples):
     """In text with no labels every finding counts as false, even a well-formed example address."""
-    for name, result in scores(samples).items():
-        rate = 100_000 / result.characters
-        others = [value for value in result.false if not is_example_address(value)]
-        yield Row(f"{name}: findings in {kind}", len(result.false) * rate, "per 100,000 characters")
-        if others != result.false:
-            yield Row(f"{name}: the same, less example emails", len(others) * rate, "per 100,000")
+    results = scores(samples)
+    unit = "per 100,000 characters"
+    yield beside(f"Findings in {kind}", results, partial(rate, lambda value: False), unit)
+    if any(is_example_address(value) for result in results for value in result.false):
+        yield beside(
+            "The same, less example emails", results, partial(rate, is_example_address), unit
+        )
+
+
+def rate(is_excused, result):
+    return 100_000 * sum(not is_excused(value) for value in result.false) / result.characters
