@@ -44,6 +44,9 @@ class CallRecord:
     refunded_tokens: int
     judge_tokens: int
     matches: list[MatchRecord]
+    # For metrics only. The most characters that a stream held back is None where there was none.
+    scan_seconds: float = 0.0
+    most_held: int | None = None
 
 
 class Recorder(Protocol):

@@ -1,5 +1,4 @@
 import asyncio
-import os
 import shutil
 import subprocess
 import sys
@@ -72,12 +71,12 @@ def calls_counted(key):
 def test_many_segments_add_up_and_leave_nothing_behind(call, key, tmp_path, monkeypatch):
     monkeypatch.setattr(spool, "SEGMENT_BYTES", 100_000)
     folder = leave_behind(tmp_path, [encode(call)] * 3000)
-    assert len(os.listdir(folder)) > 10
+    assert len(list(folder.iterdir())) > 10
     move_orphans(tmp_path)
     assert calls_counted(key) == 3000
     assert (DailyMatches.objects.count(), DailyUsage.objects.count()) == (1, 1)
     assert Match.objects.first().created_at.timestamp() == pytest.approx(call.time, abs=1e-3)
-    assert not os.listdir(tmp_path)
+    assert not any(tmp_path.iterdir())
 
 
 def test_a_segment_that_outlives_its_commit_is_not_stored_again(call, key, tmp_path):
@@ -120,7 +119,7 @@ sys.stdin.read()
         process.kill()
     move_orphans(tmp_path)
     assert calls_counted(key) == 5
-    assert not os.listdir(tmp_path)
+    assert not any(tmp_path.iterdir())
 
 
 def test_poison_is_set_aside_and_its_neighbours_are_stored(call, key, tmp_path):

@@ -114,6 +114,8 @@ class Caller:
             refunded_tokens=refunded,
             judge_tokens=plausible(call.judge_tokens) if call else 0,
             matches=[self._match(finding) for finding in findings],
+            scan_seconds=call.scan_seconds if call else 0.0,
+            most_held=call.most_held if call else None,
         )
         try:
             self._recorder.record(record)

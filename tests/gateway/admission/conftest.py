@@ -1,6 +1,6 @@
 import asyncio
 import threading
-from types import SimpleNamespace
+from unittest.mock import Mock
 
 import pytest
 
@@ -62,7 +62,7 @@ class Node:
             call = caller.guardrail and caller.guardrail.screener.call()
             if call:
                 await call.screen([Text(text, "messages[0].content")], "input")
-                call = SimpleNamespace(findings=call.findings, judge_tokens=judge)
+                call = Mock(findings=call.findings, judge_tokens=judge, scan_seconds=0, most_held=0)
             caller.settle("request", model, outcome, tokens, call, upstream)
 
         self.run(relay())

@@ -10,7 +10,7 @@ from guardrails.policies.writes import create_guardrail
 from guardrails.providers.writes import create_provider
 from matches import recording, spool
 from matches.models import DailyUsage, Match
-from tests.server import eventually
+from tests.waiting import eventually
 
 CARD = "4111 1111 1111 1111"
 RULE = {"type": "pii", "stage": "both", "action": "mask", "entities": ["credit_card", "email"]}

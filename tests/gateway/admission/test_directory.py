@@ -7,7 +7,7 @@ from django.db import OperationalError, connection
 from guardrails.gateway.admission import directory, guard, lease
 from guardrails.keys.writes import create_key, update_key
 from guardrails.policies.writes import create_guardrail, update_guardrail
-from tests.server import eventually
+from tests.waiting import eventually
 
 
 def keyword(word):

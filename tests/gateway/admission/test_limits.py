@@ -8,7 +8,7 @@ from guardrails.keys import counters
 from guardrails.keys.models import Key
 from guardrails.keys.writes import create_key, update_key
 from guardrails.providers.writes import create_provider
-from tests.server import eventually
+from tests.waiting import eventually
 
 
 @pytest.fixture

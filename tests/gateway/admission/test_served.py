@@ -11,7 +11,7 @@ import openai
 import pytest
 
 from tests.gateway.mock_provider import MockProvider, chat_reply
-from tests.server import eventually
+from tests.waiting import eventually
 
 PAGE = "https://example.com"
 CARD = "4111 1111 1111 1111"
