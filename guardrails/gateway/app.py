@@ -10,6 +10,7 @@ from guardrails.gateway.exchange import Exchange, as_refusal
 from guardrails.gateway.records import Recorder
 from guardrails.gateway.refusal import Refusal
 from guardrails.gateway.routes import find_route
+from guardrails.screening import pool
 
 
 class Gateway:
@@ -21,6 +22,8 @@ class Gateway:
 
     async def stop(self) -> None:
         await self._gatekeeper.stop()
+        # Otherwise this process and the pool's would each wait for the other to exit.
+        pool.shut_down()
 
     @property
     def ready(self) -> bool:
@@ -40,7 +43,7 @@ class Gateway:
             peer = scope["client"][0] if scope.get("client") else ""
             caller = await self._gatekeeper.admit(headers, peer)
         except Exception as error:
-            refusal = as_refusal(error)
+            refusal = as_refusal(error, request_id)
             body = dumps(refusal.body())
             return await responder.whole(refusal.status, (*JSON, *refusal.headers), body)
         responder.headers += caller.response_headers

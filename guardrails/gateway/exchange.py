@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-import traceback
 from collections.abc import Awaitable, Callable
 from typing import Any
 
@@ -84,7 +83,7 @@ class Exchange:
                 if self.outcome is Outcome.ABANDONED:
                     self.outcome = Outcome.ANSWERED
         except Exception as error:
-            self._refuse(as_refusal(error))
+            self._refuse(as_refusal(error, self.request_id))
         if self.outcome is not Outcome.ANSWERED and self.reply:
             self.reply.close()
 
@@ -141,14 +140,13 @@ class Exchange:
 Route = Callable[[Exchange], Awaitable[None]]
 
 
-def as_refusal(error: Exception) -> Refusal:
+def as_refusal(error: Exception, request_id: str) -> Refusal:
     if isinstance(error, Refusal):
         return error
     if isinstance(error, UpstreamError):
         return Refusal(error.status, error.code, error.message)
-    # An exception's message can quote the text that it choked on, so only its trail is logged.
-    trail = "".join(traceback.format_tb(error.__traceback__))
-    logger.error("%s while serving a call:\n%s", type(error).__name__, trail)
+    # The log's formatter leaves out the exception's message, which could quote the text.
+    logger.error("A call failed", exc_info=error, extra={"request_id": request_id})
     return Refusal(500, "internal_error", "the gateway failed; see its log", NO_RETRY)
 
 

@@ -50,7 +50,7 @@ async def fetch_response(exchange: Exchange) -> None:
         try:
             reply = await upstream.send("GET", path, None, exchange.headers, query)
         except UpstreamError as error:
-            failure = as_refusal(error)
+            failure = as_refusal(error, exchange.request_id)
             continue
         if reply.status < 400:
             return await deliver(exchange, StoredResponse({}), reply)
