@@ -64,12 +64,12 @@ def printable(text: str) -> str:
 
 def cell(value: Any) -> Any:
     """What a spreadsheet will show as `value`, and never run as a formula."""
-    if isinstance(value, datetime):
-        return value.isoformat()
-    if isinstance(value, bool | list):
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    if isinstance(value, list):
         value = json.dumps(value, ensure_ascii=False)
     if not isinstance(value, str):
-        return value
+        return value.isoformat() if isinstance(value, datetime) else value
     text = printable(value)
     is_formula = text.startswith(("\t", "\r", "\n")) or text.lstrip().startswith(FORMULA_STARTS)
     return f"'{text}" if is_formula else text

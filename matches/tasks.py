@@ -5,14 +5,14 @@ from datetime import timedelta
 from celery import shared_task
 from django.utils import timezone
 
-from guardrails.workers import BULK, every
+from guardrails.workers import every
 from guardrails.workspaces.models import Workspace
 from matches.filters import midnight
 from matches.models import DailyMatches, Match
 from matches.writes import BATCH
 
 
-@shared_task(queue=BULK, ignore_result=True)
+@shared_task(ignore_result=True)
 def expire_matches() -> None:
     for workspace in Workspace.objects.all():
         # Whole days go at once, so that the charts and the feed agree.

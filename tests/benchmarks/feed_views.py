@@ -121,13 +121,13 @@ def cases(now):
 
 
 def timed(client, url):
-    """The median of five, in milliseconds, and the number of queries."""
+    """CPU milliseconds, which include SQLite's, as the median of five, and the queries."""
     times = []
     for _ in range(5):
         with CaptureQueriesContext(connection) as queries:
-            started = time.perf_counter()
+            started = time.process_time()
             response = client.get(url)
-            times.append(time.perf_counter() - started)
+            times.append(time.process_time() - started)
         assert response.status_code == 200, url
     return 1000 * statistics.median(times), len(queries)
 
