@@ -11,7 +11,7 @@ from django.http import HttpRequest, HttpResponse, QueryDict, StreamingHttpRespo
 from django.shortcuts import render
 from django.utils.datastructures import MultiValueDict
 from django.views.decorators.http import require_POST
-from django_htmx.http import replace_url, reswap, retarget
+from django_htmx.http import replace_url, retarget
 
 from console.evals import export, lookups, report
 from console.evals.forms import RunForm, cleaned, read_upload
@@ -90,7 +90,7 @@ def upload(request: HttpRequest, actor: Actor, id: int) -> HttpResponse:
         context = {"guardrail": guardrail} | refused(error, answers)
         return render(request, "evals/preview.html", context)
     response = render(request, "evals/body.html", _body(actor, guardrail, corpus=corpus))
-    return reswap(retarget(response, "#eval"), "innerHTML")
+    return retarget(response, "#eval")
 
 
 @page(Role.DEVELOPER)
