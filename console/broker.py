@@ -1,10 +1,11 @@
-"""The default broker: kombu's filesystem transport, with messages that appear whole."""
+"""Two small changes to how Celery's transports behave."""
 
 import time
 from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
+from celery.backends.redis import RedisBackend
 from kombu.transport import filesystem
 from kombu.utils.json import dumps
 
@@ -19,4 +20,11 @@ class Channel(filesystem.Channel):
 
 
 class Transport(filesystem.Transport):
+    """The default broker, with messages that appear whole."""
+
     Channel = Channel
+
+
+class PolledRedis(RedisBackend):
+    def on_task_call(self, producer: Any, task_id: str) -> None:
+        """We poll for results. Celery would also subscribe, and not recover from an outage."""

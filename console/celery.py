@@ -32,7 +32,7 @@ def _transport() -> dict[str, Any]:
         return {
             "broker_url": url,
             "broker_transport_options": {"socket_connect_timeout": 2, "max_retries": 0},
-            "result_backend": url,
+            "result_backend": f"console.broker:PolledRedis+{url}",
             "result_backend_transport_options": {"retry_policy": {"max_retries": 0}},
             "redis_socket_connect_timeout": 2,
             "redis_socket_timeout": 5,

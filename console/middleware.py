@@ -1,8 +1,13 @@
 """What holds for every page and API route."""
 
+import logging
 from collections.abc import Callable
 
-from django.http import HttpRequest, HttpResponse
+from django.db import OperationalError
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.utils.deprecation import MiddlewareMixin
+
+logger = logging.getLogger(__name__)
 
 View = Callable[[HttpRequest], HttpResponse]
 
@@ -33,3 +38,16 @@ def browser_policy(respond: View) -> View:
         return response
 
     return middleware
+
+
+class StorageFailure(MiddlewareMixin):
+    """A database that is away or a disk that is full is told as such, not as a bare 500."""
+
+    def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
+        if not isinstance(error, OperationalError | OSError):
+            return None
+        logger.error("Storage failed", exc_info=error)
+        detail = "The database is not answering, or the server's disk is full. See its log."
+        if request.path.startswith("/api/"):
+            return JsonResponse({"detail": detail}, status=503)
+        return HttpResponse(detail, content_type="text/plain", status=503)

@@ -79,6 +79,9 @@ class Server:
 
     def start(self):
         self.launch()
+        return self.wait_until_up()
+
+    def wait_until_up(self):
         try:
             eventually(self._is_up, 120)
         except BaseException:

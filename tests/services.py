@@ -23,7 +23,7 @@ from tests.waiting import eventually
 def program(name):
     """The program's path. Without it the test is skipped."""
     debian = sorted(map(str, Path("/usr/lib/postgresql").glob("*/bin")), reverse=True)
-    path = shutil.which(name, path=os.pathsep.join([os.environ["PATH"], *debian]))
+    path = shutil.which(name, path=os.pathsep.join([os.environ["PATH"], "/usr/sbin", *debian]))
     return path or pytest.skip(f"needs the program {name}")
 
 
