@@ -3,7 +3,9 @@
 import re
 from urllib.parse import parse_qs
 
+from guardrails.gateway.ai_sdk import serve_chat, serve_completion
 from guardrails.gateway.exchange import Exchange, Route, as_refusal
+from guardrails.gateway.hooks import litellm_hook, portkey_hook
 from guardrails.gateway.protocols.chat import Chat
 from guardrails.gateway.protocols.completions import Completions
 from guardrails.gateway.protocols.embeddings import Embeddings
@@ -94,6 +96,10 @@ ROUTES: dict[tuple[str, str], Route] = {
     ("POST", "/v1/messages"): relayed(Messages),
     ("POST", "/v1/messages/count_tokens"): relayed(TokenCount),
     ("POST", "/v1/guardrail/check"): check_text,
+    ("POST", "/v1/guardrail/litellm/beta/litellm_basic_guardrail_api"): litellm_hook,
+    ("POST", "/v1/guardrail/portkey"): portkey_hook,
+    ("POST", "/v1/ai-sdk/completion"): serve_completion,
+    ("POST", "/v1/ai-sdk/chat"): serve_chat,
     ("GET", "/v1/models"): list_models,
 }
 
