@@ -11,12 +11,12 @@ from kombu.utils.json import dumps
 
 
 class Channel(filesystem.Channel):
-    def _put(self, queue: str, payload: dict[str, Any], **_: Any) -> None:
+    def _put(self, queue: str, message: Any, **_: Any) -> None:
         # Kombu writes in place, and a worker that reads a message half-written loses it and dies.
-        message = Path(self.data_folder_out) / f"{time.time_ns()}_{uuid4()}.{queue}.msg"
-        draft = message.with_suffix(".draft")
-        draft.write_text(dumps(payload))
-        draft.rename(message)
+        file = Path(self.data_folder_out) / f"{time.time_ns()}_{uuid4()}.{queue}.msg"
+        draft = file.with_suffix(".draft")
+        draft.write_text(dumps(message))
+        draft.rename(file)
 
 
 class Transport(filesystem.Transport):

@@ -21,7 +21,8 @@ class DiscreetTask(Task):  # type: ignore[type-arg]
     """Keeps arguments out of message headers and logs, where Celery puts them in the clear."""
 
     def apply_async(self, *args: Any, **options: Any) -> Any:
-        return super().apply_async(*args, **options | {"argsrepr": "", "kwargsrepr": ""})
+        options.update(argsrepr="", kwargsrepr="")
+        return super().apply_async(*args, **options)
 
     def on_failure(self, exc: Exception, *_: Any, **__: Any) -> None:
         logger.error("Task %s failed", self.name, exc_info=exc)
@@ -58,7 +59,7 @@ serialization.register(
     content_encoding="binary",
 )
 
-app = Celery("holdback", task_cls=DiscreetTask)
+app: "Celery[Any]" = Celery("holdback", task_cls=DiscreetTask)
 app.conf.update(
     _transport(),
     accept_content=["sealed"],

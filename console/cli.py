@@ -4,7 +4,6 @@ import os
 import sys
 
 from django.core.exceptions import ImproperlyConfigured
-from django.core.management import execute_from_command_line
 
 from console import data_folder
 
@@ -13,6 +12,9 @@ STATELESS = {"eval", "check", "help", "--help", "-h", "version", "--version", "m
 
 
 def main() -> None:
+    # Imported here, because the gateway's scanning processes import this module too.
+    from django.core.management import execute_from_command_line
+
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "console.settings")
     try:
         if len(sys.argv) > 1 and sys.argv[1] not in STATELESS:

@@ -81,5 +81,5 @@ class EncryptedTextField(TextField):
     def from_db_value(self, value: str | None, *_: Any) -> str | None:
         return unseal_text(value) if value else value
 
-    def get_prep_value(self, value: str | None) -> str | None:
+    def get_prep_value(self, value: Any) -> Any:
         return seal_text(value) if value else value

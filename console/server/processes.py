@@ -71,7 +71,7 @@ def worker(queue: str) -> None:
     pool: dict[str, Any] = {"pool": "solo", "concurrency": 1, "prefetch_multiplier": 1}
     if queue == INTERACTIVE:
         pool = {"pool": "threads", "concurrency": INTERACTIVE_THREADS, "prefetch_multiplier": 16}
-        EmbeddedService(app, thread=True).start()
+        EmbeddedService(app, thread=True).start()  # type: ignore[union-attr]
     # Celery says goodbye in plain text, which has no place in a JSON log.
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     app.Worker(

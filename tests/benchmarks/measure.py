@@ -31,7 +31,9 @@ class Row:
         if other is None:
             return None
         better, worse = (self.ours, other) if self.more_is_better else (other, self.ours)
-        return better / worse if worse else float("inf")
+        if not worse:
+            return float("inf") if better else 1.0
+        return better / worse
 
     @property
     def margin(self):

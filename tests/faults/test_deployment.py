@@ -27,7 +27,8 @@ class Nginx(Service):
         temporary = "".join(f"{kind}_temp_path {kind};" for kind in kinds)
         server = f"listen 127.0.0.1:{self.port}; {location.replace(':8000', f':{self.upstream}')}"
         (self.folder / "nginx.conf").write_text(
-            f"daemon off; pid pid; events {{}} http {{ access_log off; {temporary} server {{ {server} }} }}"
+            "daemon off; pid pid; events {} "
+            f"http {{ access_log off; {temporary} server {{ {server} }} }}"
         )
         self.http = httpx2.Client(base_url=f"http://127.0.0.1:{self.port}", trust_env=False)
 
