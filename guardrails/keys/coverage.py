@@ -1,0 +1,21 @@
+"""Which guardrail screens a key's calls. The gateway, the writes and the console all ask here."""
+
+from collections.abc import Iterable
+
+from guardrails.keys.models import Key
+from guardrails.policies.models import Guardrail
+
+
+class Coverage:
+    def __init__(self, guardrails: Iterable[Guardrail]) -> None:
+        """`guardrails` are one workspace's, as stored or as a change would leave them."""
+        self.working = {guardrail.pk: guardrail for guardrail in guardrails if guardrail.enabled}
+        self.default = next((each for each in self.working.values() if each.is_default), None)
+
+    def of(self, key: Key) -> Guardrail | None:
+        """Its own while that is enabled, or else the default. With None, nothing screens it."""
+        return self.working.get(key.guardrail_id, self.default)
+
+
+def applied_guardrail(key: Key) -> Guardrail | None:
+    return Coverage(key.workspace.guardrails.all()).of(key)
