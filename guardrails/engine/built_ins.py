@@ -1,7 +1,12 @@
 """Finds built-in entities. One Hyperscan pass finds the triggers; `regex` reads only near them."""
 
-from collections.abc import Mapping, Sequence
+import sys
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache, cached_property, lru_cache
+from string import ascii_letters
+from typing import NamedTuple
+
+from regex import Match
 
 from guardrails.engine.detector import CONTEXT, OVERHANG, Detector
 from guardrails.engine.entities import ENTITIES
@@ -20,19 +25,25 @@ from guardrails.engine.view import PLAIN, View
 STRIDE = 24
 
 
-class Probe:
+class Probe(NamedTuple):
     """Looks for a detector's candidate near a trigger."""
 
-    __slots__ = ("match_nearby", "reach", "spaceless")
+    match_nearby: Callable[..., Match[str] | None]
+    reach: int
+    # Whether it pays to skip to the last space, which no candidate holds.
+    skips_words: bool
 
-    def __init__(self, detector: Detector) -> None:
-        tree = compile_pattern(detector.pattern).tree
-        self.reach = detector.reach
-        self.spaceless = not any(compile_atom(atom).match(" ") for atom in atoms(tree))
-        # `regex` cannot bound where a search starts, and `endpos` would hide the real boundary.
-        first = _first_characters(set(first_atoms(tree)))
-        skip = rf"[^{first}]{{0,{detector.reach}}}+(?s:.){{0,{STRIDE - 1}}}?(?=[{first}])\K"
-        self.match_nearby = compile_regex(f"{skip}(?:{detector.pattern})").match
+
+@cache
+def _probe(detector: Detector) -> Probe:
+    tree = compile_pattern(detector.pattern).tree
+    first = _first_characters(set(first_atoms(tree)))
+    # `regex` cannot bound where a search starts, and `endpos` would hide the real boundary.
+    skip = rf"[^{first}]{{0,{detector.reach}}}+(?s:.){{0,{STRIDE - 1}}}?(?=[{first}])\K"
+    holds_spaces = any(compile_atom(atom).match(" ") for atom in atoms(tree))
+    starts_in_words = compile_regex(f"[{first}]").search(ascii_letters) is not None
+    match_nearby = compile_regex(f"{skip}(?:{detector.pattern})").match
+    return Probe(match_nearby, detector.reach, starts_in_words and not holds_spaces)
 
 
 def _first_characters(first: set[Atom]) -> str:
@@ -64,12 +75,17 @@ class BuiltInFinder:
     def __init__(self, detectors: DetectorSet, targets: Mapping[str, Sequence[Target]]) -> None:
         self._triggers = detectors.triggers
         # By trigger. A policy has one set for all its rules, and only some may read this passage.
-        self._probes = {
-            index: (_search(detector, targets[name]), _probe(detector))
+        searches = {
+            index: _search(detector, targets[name])
             for index, (name, detector) in enumerate(detectors.detectors)
             if name in targets
         }
-        self._searches = [search for search, _ in self._probes.values()]
+        self._probes = {
+            index: (*_probe(detectors.detectors[index][1]), search.validate, search)
+            for index, search in searches.items()
+        }
+        self._starts = [0 if name in targets else sys.maxsize for name, _ in detectors.detectors]
+        self._searches = list(searches.values())
         self._context = max(CONTEXT, *(search.pattern.context for search in self._searches))
 
     def find(self, text: str, before: str, reading: Reading) -> None:
@@ -81,27 +97,26 @@ class BuiltInFinder:
             return
         shifted = before or len(folded) < len(original)
         view = View(PLAIN, original, -len(before)) if shifted else None
-        resume: dict[int, int] = {}
+        resume = self._starts.copy()
         for index, trigger_end in hits:
-            position = resume.get(index, 0)
-            if position >= trigger_end or index not in self._probes:
+            position = resume[index]
+            if position >= trigger_end:
                 continue
-            search, probe = self._probes[index]
-            if position < trigger_end - probe.reach:
-                position = trigger_end - probe.reach
-            if probe.spaceless and trigger_end > OVERHANG:
+            match_nearby, reach, skips_words, validate, search = self._probes[index]
+            if position < trigger_end - reach:
+                position = trigger_end - reach
+            if skips_words and trigger_end > OVERHANG:
                 position = folded.rfind(" ", position, trigger_end - OVERHANG) + 1 or position
             while position < trigger_end:
-                match = probe.match_nearby(folded, position, None, False)
+                match = match_nearby(folded, position, None, False)
                 if match is None:
                     position += STRIDE
                 elif match.start() >= trigger_end:
                     position = match.start()
-                elif span := search.validate(match) if search.validate else match.span():
+                elif span := validate(match) if validate else match.span():
                     start, position = span
-                    if view:
-                        span = view.span(start, position)
-                    search.report(folded[start:position], span[0], span[1], reading.found)
+                    first, last = view.span(start, position) if view else span
+                    search.report(folded[start:position], first, last, reading.found)
                 else:
                     position = match.start() + 1
             resume[index] = position
@@ -119,8 +134,3 @@ class BuiltInFinder:
 
 def _search(detector: Detector, targets: Sequence[Target]) -> Search:
     return Search(compile_pattern(detector.pattern), detector.validate, tuple(targets))
-
-
-@cache
-def _probe(detector: Detector) -> Probe:
-    return Probe(detector)

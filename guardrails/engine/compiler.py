@@ -14,6 +14,8 @@ from guardrails.engine.rules import KeywordRule, LocalRule, MaxCharsRule, PiiRul
 from guardrails.engine.user_patterns import UserPatternFinder, passes_luhn
 from guardrails.engine.verdict import Passage
 
+_ACTING = {"input": ("block", "mask", "spotlight", "annotate"), "output": ("block", "mask")}
+
 
 class Compiler:
     """Does the costly work once, so that assembling the finders for a setting is quick."""
@@ -46,7 +48,8 @@ class Compiler:
                 rule=index,
                 entity=entity,
                 action=action,
-                enforced=rule.mode == "enforce" and not self._monitor,
+                enforced=(enforced := rule.mode == "enforce" and not self._monitor),
+                acts=enforced and action in _ACTING[stage],
                 mask=mask,
                 vague=entity in ENTITIES and ENTITIES[entity].vague,
                 whole=rule.spotlight_whole,

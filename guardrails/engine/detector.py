@@ -7,7 +7,7 @@ from typing import Literal
 from regex import Match
 
 # How many folded characters before its candidate a validator may read. Streams keep this many.
-CONTEXT = 48
+CONTEXT = 4096
 # How many characters past its candidate a trigger may end.
 OVERHANG = 2
 

@@ -22,14 +22,12 @@ class Target:
     entity: str
     action: Action
     enforced: bool
+    # Whether a match changes the call. Otherwise it is only recorded.
+    acts: bool
     mask: str
     vague: bool = False
     whole: bool = False
     exemptions: tuple[Callable[[str], bool], ...] = ()
-
-    @property
-    def hides(self) -> bool:
-        return self.enforced and self.action in ("block", "mask")
 
     def at(self, start: int, end: int) -> Violation:
         return Violation(
@@ -57,6 +55,10 @@ class Search:
     def rule(self) -> int:
         return self.targets[0].rule
 
+    @property
+    def acts(self) -> bool:
+        return self.targets[0].acts
+
     def report(self, value: str, start: int, end: int, found: list[Violation]) -> None:
         if end <= 0:  # It lies within the left context.
             return
@@ -74,7 +76,7 @@ class Reading(Budget):
     __slots__ = ("found", "tally")
 
     def __init__(self, seconds: float, tally: Tally | None) -> None:
-        self.seconds = seconds
+        Budget.__init__(self, seconds)
         self.tally = tally
         self.found: list[Violation] = []
 

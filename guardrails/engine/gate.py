@@ -9,7 +9,11 @@ wakes that pattern's twin.
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
+from itertools import count
+from operator import attrgetter
+from threading import Lock
 from typing import NamedTuple
+from weakref import WeakSet
 
 from guardrails.engine.automaton import Automaton, Place, advance
 from guardrails.engine.pattern import Pattern
@@ -17,9 +21,11 @@ from guardrails.engine.pattern import Pattern
 MAX_AGE = 40
 # A pattern with more candidates than this is left to its twin, which runs under the time budget.
 MAX_CROWD = 200
-# How much a gate remembers before it starts afresh, in units of about 50 bytes. With every entity
-# on, prose and code in nine languages fill half of it.
+# How much all the gates of a process remember before the fullest starts afresh, in units of about
+# 50 bytes. With every entity on, prose and code in nine languages fill half of it.
 MAX_REMEMBERED = 500_000
+# Their memory is added up once in this many lessons.
+CENSUS_EVERY = 64
 
 # Places with the age of their candidate, oldest first.
 Candidates = tuple[tuple[Place, int], ...]
@@ -37,18 +43,14 @@ class Past(NamedTuple):
 class State(dict[str | int, "State"]):
     """Maps a character, and also its class, to the next state."""
 
-    __slots__ = ("_gate", "age", "alarms", "candidates", "oldest", "past")
+    __slots__ = ("age", "alarms", "candidates", "oldest", "past")
 
-    def __init__(self, gate: "Gate", candidates: Candidates, alarms: Alarms, past: Past) -> None:
-        self._gate = gate
+    def __init__(self, candidates: Candidates, alarms: Alarms, past: Past) -> None:
         self.candidates = candidates
         self.alarms = alarms
         self.past = past
         self.age = candidates[0][1] if candidates else 0
         self.oldest = _oldest_by_owner(candidates)
-
-    def __missing__(self, character: str) -> "State":
-        return self._gate.learn(self, character)
 
 
 class Gate:
@@ -58,13 +60,21 @@ class Gate:
         self._classes: dict[str, int] = {}
         self._beginnings: dict[tuple[int, int], list[Place]] = {}
         self._pasts: dict[Past, Past] = {}
-        self._remembered = 0
-        self.start = State(self, (), (), Past(0, frozenset()))
+        self.remembered = 0
+        self.start = State((), (), Past(0, frozenset()))
+        self._owners = range(len(patterns))
+        with _census:
+            _gates.add(self)
+
+    def hand_over(self, state: State) -> State:
+        """A step that learns nothing and wakes every twin. No lesson can follow on from it."""
+        alarms = tuple((owner, state.oldest.get(owner, 0) + 1) for owner in self._owners)
+        return State((), alarms, self.start.past)
 
     def learn(self, state: State, character: str) -> State:
-        self._remembered += 2
-        if self._remembered > MAX_REMEMBERED:
-            self._start_afresh()
+        self.remembered += 2
+        if next(_lessons) % CENSUS_EVERY == 0:
+            _make_room()
         current = self._classes.get(character)
         if current is None:
             current = self._classes[character] = self._automaton.classify(character)
@@ -89,8 +99,8 @@ class Gate:
         key = tuple(kept), tuple(alarms.items()), self._past_after(state.past, current)
         following = self._states.get(key)
         if following is None:
-            self._remembered += 12 + len(kept)
-            following = self._states[key] = State(self, *key)
+            self.remembered += 12 + len(kept)
+            following = self._states[key] = State(*key)
         return following
 
     def _begun(self, passed: int, current: int) -> list[Place]:
@@ -99,7 +109,7 @@ class Gate:
         if begun is None:
             starts = ((start, 0) for start in self._automaton.starts)
             begun = self._beginnings[passed, current] = list(advance(starts, passed, current))
-            self._remembered += 5 + len(begun) // 4
+            self.remembered += 5 + len(begun) // 4
         return begun
 
     def _past_after(self, past: Past, current: int) -> Past:
@@ -108,10 +118,10 @@ class Gate:
         complete = sum({place.owner for place in look_behinds if place.final})
         following = Past(current & self._automaton.behind_tests | complete, look_behinds)
         if following not in self._pasts:
-            self._remembered += 5 + len(look_behinds)
+            self.remembered += 5 + len(look_behinds)
         return self._pasts.setdefault(following, following)
 
-    def _start_afresh(self) -> None:
+    def start_afresh(self) -> None:
         """A stream that stands in a forgotten state learns its next step again."""
         states, self._states = self._states, {}
         for state in (self.start, *states.values()):
@@ -119,7 +129,18 @@ class Gate:
         self._classes = {}
         self._beginnings = {}
         self._pasts = {}
-        self._remembered = 0
+        self.remembered = 0
+
+
+_gates: WeakSet[Gate] = WeakSet()
+_census = Lock()
+_lessons = count()
+
+
+def _make_room() -> None:
+    with _census:
+        while sum(gate.remembered for gate in _gates) > MAX_REMEMBERED:
+            max(_gates, key=attrgetter("remembered")).start_afresh()
 
 
 def _crowded(places: Iterable[Place]) -> set[int]:

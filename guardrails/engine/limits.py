@@ -11,18 +11,20 @@ HOLD_CAP = 65_536
 SECONDS_PER_CALL = 1.0
 SECONDS_PER_CHUNK = 0.25
 SECONDS_PER_CHARACTER = 5e-6
+# A long open match is read again about nine times as it grows.
+SECONDS_PER_STREAMED_CHARACTER = 10 * SECONDS_PER_CHARACTER
 
 
 class LimitReached(Exception):
     """A rule could not finish reading the text, which therefore must not pass."""
 
-    def __init__(self, rule: int, message: str) -> None:
-        super().__init__(rule, message)
+    def __init__(self, rule: int, reason: str) -> None:
+        super().__init__(rule, reason)
         self.rule = rule
-        self.message = message
+        self.reason = reason
 
     def __str__(self) -> str:
-        return self.message
+        return f"rule {self.rule + 1}: {self.reason}"
 
 
 class OutOfTime(LimitReached):
@@ -30,29 +32,43 @@ class OutOfTime(LimitReached):
 
 
 class Budget:
-    """The CPU time that users' patterns have left."""
+    """The CPU time that users' patterns have left.
 
-    __slots__ = ("seconds",)
+    Rules that only record have as much again, so that they can take none from the rules that act.
+    """
+
+    __slots__ = ("_seconds", "unfinished")
 
     def __init__(self, seconds: float) -> None:
-        self.seconds = seconds
+        # Indexed by whether the rule acts.
+        self._seconds = [seconds, seconds]
+        # The rules that only record and ran out of time. They read no further.
+        self.unfinished: dict[int, OutOfTime] = {}
 
     def search(
-        self, pattern: regex.Pattern[str], text: str, position: int, rule: int
+        self, pattern: regex.Pattern[str], text: str, position: int, rule: int, acts: bool
     ) -> regex.Match[str] | None:
-        started = thread_time()
+        """Out of time, it raises for a rule that acts, and notes any other in `unfinished`."""
+        if not acts and rule in self.unfinished:
+            return None
+        seconds, started = self._seconds[acts], thread_time()
         try:
-            if self.seconds <= 0:  # To `regex`, a negative time-out means none.
-                raise TimeoutError
-            return pattern.search(text, position, timeout=self.seconds)
+            if seconds > 0:  # To `regex`, a negative time-out means none.
+                return pattern.search(text, position, timeout=seconds)
+            reason = "no time was left for its pattern"
         except (TimeoutError, MemoryError):
-            raise OutOfTime(rule, f"rule {rule + 1}: its pattern ran out of time") from None
+            reason = "its pattern ran out of time"
+            self._seconds[acts] = 0
         finally:
-            self.seconds -= thread_time() - started
+            self._seconds[acts] -= thread_time() - started
+        limit = OutOfTime(rule, reason)
+        if acts:
+            raise limit
+        self.unfinished[rule] = limit
+        return None
 
-    def earn(self, characters: int) -> None:
+    def earn(self, characters: int, acts: bool) -> None:
         """Top a stream up for a chunk. It cannot save up for one long stall."""
-        # A long open match is read again about nine times as it grows, hence the factor.
-        earned = characters * SECONDS_PER_CHARACTER * 10
+        earned = characters * SECONDS_PER_STREAMED_CHARACTER
         ceiling = SECONDS_PER_CHUNK + characters * SECONDS_PER_CHARACTER
-        self.seconds = min(self.seconds + earned, ceiling)
+        self._seconds[acts] = min(self._seconds[acts] + earned, ceiling)

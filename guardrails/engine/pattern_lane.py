@@ -1,11 +1,13 @@
 """Matches patterns on a stream. The gate reads every character; twins read where it points."""
 
 from collections.abc import Sequence
+from time import thread_time
 
 import regex
 
 from guardrails.engine.finder import Reading, Search
-from guardrails.engine.gate import MAX_AGE, Gate
+from guardrails.engine.gate import MAX_AGE, Gate, State
+from guardrails.engine.limits import SECONDS_PER_CHUNK, SECONDS_PER_STREAMED_CHARACTER
 from guardrails.engine.view import View
 
 # An open match longer than this is read again only once it has grown by an eighth.
@@ -25,7 +27,11 @@ class PatternLane:
         timed: bool,
     ) -> None:
         self._searches = searches
+        self._gate = gate
         self._state = gate.start
+        # The CPU time left for teaching the gate, and the offset at which it last learned.
+        self._seconds_to_learn = SECONDS_PER_CHUNK
+        self._learned_at = 0
         self._view = view
         self._context = context
         self._reading = reading
@@ -41,7 +47,10 @@ class PatternLane:
         state = self._state
         index = len(view.text)
         for character in view.extend(chunk):
-            state = state[character]
+            try:
+                state = state[character]
+            except KeyError:
+                state = self._learn(state, character, index)
             index += 1
             if state.alarms:
                 self._wake(state.alarms, index)
@@ -65,6 +74,19 @@ class PatternLane:
         starts = self._starts_in_gate() | {owner: self._resume[owner] for owner in self._awake}
         return self._searches[min(starts, key=starts.__getitem__)].rule
 
+    def _learn(self, state: State, character: str, index: int) -> State:
+        """Users' patterns can make learning slow. Their twins, which are timed, then take over."""
+        if not self._timed:
+            return self._gate.learn(state, character)
+        if self._seconds_to_learn <= 0:
+            return self._gate.hand_over(state)
+        started, offset = thread_time(), self._view.origin(index)
+        state = self._gate.learn(state, character)
+        earned = (offset - self._learned_at) * SECONDS_PER_STREAMED_CHARACTER
+        seconds = min(self._seconds_to_learn + earned, SECONDS_PER_CHUNK)
+        self._seconds_to_learn, self._learned_at = seconds - (thread_time() - started), offset
+        return state
+
     def _starts_in_gate(self) -> dict[int, int]:
         length = len(self._view.text)
         return {owner: length - age for owner, age in self._state.oldest.items()}
@@ -78,7 +100,7 @@ class PatternLane:
 
     def _examine_awake(self, fed: int) -> int:
         if self._timed:
-            self._reading.earn(fed)
+            self._reading.earn(fed, self._searches[0].acts)
         length = len(self._view.text)
         starts = self._starts_in_gate()
         for owner, dropped_until in list(self._awake.items()):
@@ -104,6 +126,8 @@ class PatternLane:
                 position = match.start()
                 break
             position = self._settle(search, match)
+        else:
+            position = len(text)
         self._resume[owner] = position
 
     def _settle(self, search: Search, match: regex.Match[str]) -> int:
@@ -123,7 +147,9 @@ class PatternLane:
         self, pattern: regex.Pattern[str], position: int, search: Search
     ) -> regex.Match[str] | None:
         if self._timed:
-            return self._reading.search(pattern, self._view.text, position, search.rule)
+            return self._reading.search(
+                pattern, self._view.text, position, search.rule, search.acts
+            )
         return pattern.search(self._view.text, position)
 
     def _forget(self, count: int) -> None:

@@ -14,7 +14,6 @@ from guardrails.engine.stream import Stream
 from guardrails.engine.verdict import ROLES, STAGES, Passage, Tally, Verdict
 
 _FINAL_TEXT = Passage("")
-_ALTERING = {*product(STAGES, ("block", "mask")), ("input", "spotlight")}
 
 
 class Policy:
@@ -26,15 +25,18 @@ class Policy:
         self._finders: dict[tuple[str, str, bool, bool], list[Finder]] = {}
         self._stream_finders: dict[bool, tuple[list[Finder], list[Finder]]] = {}
         # Compiling happens here, not in the first call.
-        for stage in STAGES:
-            self._finders_for(_FINAL_TEXT, stage)
-        effects = {
-            (stage, target.action if target.enforced else "flag")
+        self._final_finders: dict[str, list[Finder]] = {
+            stage: self._finders_for(_FINAL_TEXT, stage) for stage in STAGES
+        }
+        targets = [
+            (stage, target)
             for stage, role, tool_call in product(STAGES, ROLES, (False, True))
             for target in self._compiler.targets(Passage("", role, True, tool_call), stage)
+        ]
+        self._read = {stage for stage, _ in targets}
+        self._altered = {
+            stage for stage, target in targets if target.acts and target.action != "annotate"
         }
-        self._read = {stage for stage, _ in effects}
-        self._altered = {stage for stage, _ in effects & _ALTERING}
 
     @classmethod
     def from_rules(cls, rules: Sequence[object], monitor: bool = False) -> Self:
@@ -51,16 +53,15 @@ class Policy:
     def screen(self, text: str, stage: str, budget: float | None = None) -> Verdict:
         """Screen the final user text, or an answer.
 
-        `budget` is the CPU seconds that users' patterns may take before `LimitReached` is raised.
+        `budget` is the CPU seconds that users' patterns may take. Beyond it, a rule that acts
+        raises `LimitReached`, and one that only records is listed in the verdict's `unfinished`.
         """
         if budget is None:
             budget = SECONDS_PER_CALL + SECONDS_PER_CHARACTER * len(text)
         reading = Reading(budget, None)
-        for finder in self._finders_for(_FINAL_TEXT, stage):
+        for finder in self._final_finders.get(stage) or self._finders_for(_FINAL_TEXT, stage):
             finder.find(text, "", reading)
-        if reading.found:
-            return render(text, reading.found, stage)
-        return Verdict("allow", False, False, text, ())
+        return _conclude(text, stage, reading)
 
     def screen_passages(
         self,
@@ -87,18 +88,15 @@ class Policy:
         if tool_call not in self._stream_finders:
             targets = self._compiler.targets(Passage("", "assistant", True, tool_call), "output")
             self._stream_finders[tool_call] = (
-                self._compiler.finders([target for target in targets if target.hides]),
-                self._compiler.finders([target for target in targets if not target.hides]),
+                self._compiler.finders([target for target in targets if target.acts]),
+                self._compiler.finders([target for target in targets if not target.acts]),
             )
         return Stream(*self._stream_finders[tool_call], before, tally)
 
     def _screen_passage(self, passage: Passage, stage: str, reading: Reading) -> Verdict:
         for finder in self._finders_for(passage, stage):
             finder.find(passage.text, passage.before, reading)
-        if not reading.found:
-            return Verdict("allow", False, False, passage.text, ())
-        found, reading.found = reading.found, []
-        return render(passage.text, found, stage)
+        return _conclude(passage.text, stage, reading)
 
     def _finders_for(self, passage: Passage, stage: str) -> list[Finder]:
         role = passage.role if passage.role in ROLES else ""
@@ -110,3 +108,14 @@ class Policy:
             targets = self._compiler.targets(passage, stage)
             finders = self._finders[kind] = self._compiler.finders(targets)
         return finders
+
+
+def _conclude(text: str, stage: str, reading: Reading) -> Verdict:
+    if reading.found:
+        verdict = render(text, reading.found, stage)
+        reading.found.clear()
+    else:
+        verdict = Verdict("allow", False, False, text, ())
+    if reading.unfinished:
+        verdict.unfinished = tuple(reading.unfinished.values())
+    return verdict

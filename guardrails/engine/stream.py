@@ -9,7 +9,7 @@ import sys
 from collections.abc import Sequence
 
 from guardrails.engine.finder import Finder, Reading
-from guardrails.engine.limits import HOLD_CAP, SECONDS_PER_CHUNK, LimitReached
+from guardrails.engine.limits import HOLD_CAP, SECONDS_PER_CHUNK, LimitReached, OutOfTime
 from guardrails.engine.rendering import Edit, in_order, masks, precedence, splice, truncates, unions
 from guardrails.engine.verdict import Tally, Violation
 
@@ -63,7 +63,12 @@ class Stream:
     def violations(self) -> tuple[Violation, ...]:
         """The matches that are settled so far. Offsets count from the start of the stream."""
         hidden = self._holdback.violations if self._holdback else []
-        return tuple(in_order(hidden + (self._watcher.violations() if self._watcher else [])))
+        return tuple(in_order(hidden + (self._watcher.catch_up().found if self._watcher else [])))
+
+    @property
+    def unfinished(self) -> tuple[OutOfTime, ...]:
+        """The rules that only record and ran out of time. The others read on."""
+        return tuple(self._watcher.catch_up().unfinished.values()) if self._watcher else ()
 
     @property
     def held(self) -> int:
@@ -174,7 +179,7 @@ class _Holdback:
             return released
         chained = self.cut < open_at
         rule = self._pending[0].rule if chained and self._pending else self._lanes[slowest].holder()
-        raise LimitReached(rule, f"rule {rule + 1}: a match ran on past {HOLD_CAP:,} characters")
+        raise LimitReached(rule, f"a match ran on past {HOLD_CAP:,} characters")
 
 
 class _Watcher:
@@ -194,10 +199,10 @@ class _Watcher:
         for lane in self._lanes:
             lane.close()
 
-    def violations(self) -> list[Violation]:
+    def catch_up(self) -> Reading:
         if self._unread:
             self._read()
-        return self._reading.found
+        return self._reading
 
     def _read(self) -> None:
         text, self._unread = self._unread, ""

@@ -11,14 +11,16 @@ class Triggers(threading.local):
     """Hyperscan's scratch space belongs to one thread, so each thread initialises its own."""
 
     def __init__(self, database: hyperscan.Database) -> None:
-        self._scan = database.scan
-        self._scratch = hyperscan.Scratch(database)
+        scan, scratch = database.scan, hyperscan.Scratch(database)
 
-    def find(self, data: bytes) -> list[tuple[int, int]]:
-        """The index and the end of each occurrence of each expression."""
-        hits: list[tuple[int, int]] = []
-        self._scan(data, _collect, 0, hits, self._scratch)
-        return hits
+        def find(data: bytes) -> list[tuple[int, int]]:
+            """The index and the end of each occurrence of each expression."""
+            hits: list[tuple[int, int]] = []
+            scan(data, _collect, 0, hits, scratch)
+            return hits
+
+        # One attribute, because each look-up in a thread's own storage is slow.
+        self.find = find
 
 
 def compile_triggers(expressions: Sequence[str], first_only: bool = False) -> Triggers:

@@ -24,8 +24,8 @@ class UserPatternFinder:
         for search, literals in zip(self._searches, self._literals, strict=True):
             if literals and lowered is not None and not any(map(lowered.__contains__, literals)):
                 continue
-            position = 0
-            while match := reading.search(search.pattern.exact, text, position, search.rule):
+            pattern, position = search.pattern.exact, 0
+            while match := reading.search(pattern, text, position, search.rule, search.acts):
                 if search.validate and not search.validate(match):
                     position = match.start() + 1
                 else:

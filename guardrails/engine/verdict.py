@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal, get_args
 
+from guardrails.engine.limits import OutOfTime
+
 Stage = Literal["input", "output"]
 Role = Literal["system", "user", "assistant", "tool"]
 Action = Literal["block", "mask", "flag", "annotate", "spotlight"]
@@ -53,6 +55,8 @@ class Verdict:
     mutated: bool
     sanitized: str
     violations: tuple[Violation, ...]
+    # The rules that only record and ran out of time, in this text or an earlier one of its call.
+    unfinished: tuple[OutOfTime, ...] = ()
 
 
 class Tally(dict[int, int]):

@@ -6,7 +6,7 @@ from time import perf_counter
 from typing import TYPE_CHECKING
 
 from guardrails.checks.contract import CheckFailed, Meter, together
-from guardrails.engine import LimitReached, Tally
+from guardrails.engine import LimitReached, OutOfTime, Tally
 from guardrails.engine.rendering import edits
 from guardrails.screening.findings import (
     ERROR,
@@ -65,6 +65,7 @@ class Call:
         if not parts:
             return Screened([text.text for text in texts])
 
+        self.note_unfinished(parts[-1].unfinished, "", stage)
         self._parts[stage] += parts
         if stage == "output" and self._secrets:
             for part in parts:
@@ -146,9 +147,14 @@ class Call:
         self, error: LimitReached | Unscreenable, location: str, stage: str
     ) -> Block | None:
         """The local rules did not finish. Only where they could change nothing may text go on."""
-        index = error.rule if isinstance(error, LimitReached) else None
-        reason = str(error).removeprefix(f"rule {(index or 0) + 1}: ")
-        return self._fail(index, reason, location, stage, self.screener.alters(stage))
+        if isinstance(error, LimitReached):  # Only a rule that acts raises it.
+            return self._fail(error.rule, error.reason, location, stage, refuse=True)
+        return self._fail(None, str(error), location, stage, self.screener.alters(stage))
+
+    def note_unfinished(self, limits: Sequence[OutOfTime], location: str, stage: str) -> None:
+        """Rules that only record ran out of time. That is recorded, and stops nothing."""
+        for limit in limits:
+            self._fail(limit.rule, limit.reason, location, stage, refuse=False)
 
     def _fail(
         self, index: int | None, reason: str, location: str, stage: str, refuse: bool

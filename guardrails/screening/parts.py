@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from guardrails.engine import Passage, Policy, Tally, Violation
+from guardrails.engine import OutOfTime, Passage, Policy, Tally, Violation
 from guardrails.engine.rendering import Edit, edits, splice
 from guardrails.screening.json_reader import JsonReader, Unscreenable
 from guardrails.screening.scalar import Scalar
@@ -52,6 +52,8 @@ class Part:
     scalar: Scalar | None = None
     violations: Sequence[Violation] = ()
     edits: Sequence[Edit] = ()
+    # The rules that only record and ran out of time, in this part or an earlier one.
+    unfinished: Sequence[OutOfTime] = ()
 
     @property
     def masked(self) -> str:
@@ -81,7 +83,7 @@ def read_parts(
     keep: str | None,
     budget: float | None = None,
 ) -> list[Part]:
-    """The parts in which a local rule fired, and those that contain `keep`."""
+    """The parts in which a local rule fired or did not finish, and those that contain `keep`."""
     passages: list[Passage] = []
     owners: list[tuple[int, Scalar | None]] = []
     for index, text in enumerate(texts):
@@ -98,9 +100,9 @@ def read_parts(
     if sum(len(verdict.violations) for verdict in verdicts) > MAX_MATCHES:
         raise Unscreenable(f"there are more than {MAX_MATCHES:,} matches")
     return [
-        Part(index, texts[index], passage.text, owner, verdict.violations)
+        Part(index, texts[index], passage.text, owner, verdict.violations, (), verdict.unfinished)
         for (index, owner), passage, verdict in zip(owners, passages, verdicts, strict=True)
-        if verdict.violations or (keep is not None and keep in passage.text)
+        if verdict.violations or verdict.unfinished or (keep is not None and keep in passage.text)
     ]
 
 

@@ -1,6 +1,7 @@
 """A guardrail, ready to screen calls."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cached_property
 from time import monotonic
 from typing import TYPE_CHECKING
@@ -89,7 +90,10 @@ class Screener:
             verdicts = [self.policy.screen(text, stage, INLINE_SECONDS) for stage in STAGES]
         except LimitReached:
             return True
-        return any(each.entity != "max_chars" for found in verdicts for each in found.violations)
+        return any(
+            found.unfinished or any(each.entity != "max_chars" for each in found.violations)
+            for found in verdicts
+        )
 
     def is_large(self, texts: Sequence[Text]) -> bool:
         """Whether the texts are too much work for the event loop."""
@@ -102,10 +106,13 @@ class Screener:
         if not self._pooled:
             return read_parts(self.policy, texts, stage, tally, keep)
         if not self.is_large(texts) and monotonic() >= self._slow_until:
-            try:
-                return read_parts(self.policy, texts, stage, tally, keep, INLINE_SECONDS)
-            except OutOfTime:
-                self._slow_until = monotonic() + SLOW_SECONDS
+            counted = Tally(tally)
+            with suppress(OutOfTime):
+                parts = read_parts(self.policy, texts, stage, counted, keep, INLINE_SECONDS)
+                if not (parts and parts[-1].unfinished):
+                    tally.update(counted)
+                    return parts
+            self._slow_until = monotonic() + SLOW_SECONDS
         return await pool.read_elsewhere(
             self._workspace_id, self._packed_policy, texts, stage, tally, keep
         )

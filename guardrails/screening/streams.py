@@ -2,11 +2,10 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from contextlib import suppress
 from time import perf_counter
 from typing import TYPE_CHECKING
 
-from guardrails.engine import Edit, LimitReached, Violation
+from guardrails.engine import Edit, LimitReached
 from guardrails.engine.limits import HOLD_CAP
 from guardrails.engine.rendering import splice
 from guardrails.screening.findings import Block
@@ -97,17 +96,8 @@ class _Scan:
 
     def part(self, call: "Call") -> Part:
         text = self.text.decode("utf-8", "surrogatepass")
-        return Part(0, self.origin, text, self.scalar, self._violations(call), self.stream.edits)
-
-    def _violations(self, call: "Call") -> Sequence[Violation]:
-        # Rules that only record read in batches, so the last batch can reach a limit here.
-        try:
-            return self.stream.violations
-        except LimitReached as limit:
-            call.give_up(limit, self.origin.location, "output")
-        with suppress(LimitReached):
-            return self.stream.violations
-        return ()
+        call.note_unfinished(self.stream.unfinished, self.origin.location, "output")
+        return Part(0, self.origin, text, self.scalar, self.stream.violations, self.stream.edits)
 
 
 class PlainStream(TextStream):
@@ -120,8 +110,6 @@ class PlainStream(TextStream):
         self._text = self._scan.text
 
     def _feed(self, delta: str) -> str:
-        if self._unread:
-            return delta
         self._text += delta.encode("utf-8", "surrogatepass")
         try:
             released = self._stream.feed(delta)

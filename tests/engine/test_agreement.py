@@ -1,6 +1,8 @@
 """The promise: however a text is cut, the stream, the fast path and the reference agree."""
 
+from itertools import count
 from random import Random
+from unittest.mock import patch
 
 import pytest
 from hypothesis import HealthCheck, given, seed, settings
@@ -73,6 +75,19 @@ def test_every_entity(random, before, blocks, cuts):
     actions = {"ssn": "block", "ip": "flag"} if blocks else {}
     rules = [rule("pii", entities=list(ENTITIES), entity_actions=actions)]
     assert_all_agree(rules, text, [cut_at(text, cuts), cut_every(text, 3)], before)
+
+
+@seed(5)
+@settings(QUICK, max_examples=300)
+@given(st.lists(pattern_rules, min_size=1, max_size=3), texts, cuts, st.integers(0, 12))
+def test_twins_take_over_from_a_gate_that_is_slow_to_learn(rules, text, cuts, lessons):
+    # Each reading of this clock finds that a share of the time for learning has gone.
+    clock = count(step=pattern_lane.SECONDS_PER_CHUNK / (lessons + 0.5))
+    with (
+        patch.object(pattern_lane, "thread_time", clock.__next__),
+        patch.object(user_patterns, "gate_for", gate.Gate),
+    ):
+        assert_all_agree(rules, text, [cut_at(text, cuts), text])
 
 
 def test_the_generated_text_holds_the_values_it_is_meant_to():

@@ -205,10 +205,31 @@ def test_edits_are_what_rendering_applies():
 def test_a_pattern_that_runs_out_of_time_refuses_and_counts_nothing(budget):
     screening = policy(rule("max_chars", "block", max_chars=99), rule("regex", pattern="(a|aa)+$"))
     tally = Tally()
-    with pytest.raises(OutOfTime, match="rule 2: its pattern ran out of time") as raised:
+    with pytest.raises(OutOfTime, match=r"rule 2: .*time") as raised:
         screening.screen_passages([Passage("a" * 60 + "!")], "input", tally, budget)
     assert pickle.loads(pickle.dumps(raised.value)).rule == 1
     assert not tally
+
+
+@pytest.mark.parametrize("fields", [{"action": "flag"}, {"action": "block", "mode": "monitor"}])
+def test_a_pattern_that_only_records_takes_no_time_from_the_rules_that_act(fields):
+    slow, innocent = (rule("regex", pattern=each) | fields for each in ("(a|aa)+$", "[0-9]"))
+    screening = policy(slow, innocent, rule("regex", pattern="[!?]"), EMAIL)
+    passages = [Passage("ok."), Passage("a" * 60 + "! jane@example.com"), Passage("so?")]
+    first, second, third = screening.screen_passages(passages, "input", budget=0.02)
+    assert (second.sanitized[60:], third.sanitized) == ("[REDACTED] [EMAIL]", "so[REDACTED]")
+    assert first.unfinished == ()
+    assert list(map(str, third.unfinished)) == [
+        "rule 1: its pattern ran out of time",
+        "rule 2: no time was left for its pattern",
+    ]
+
+
+def test_a_note_is_never_left_out_for_lack_of_time():
+    screening = policy(rule("regex", "annotate", pattern="(a|aa)+$", note="Take care."))
+    with pytest.raises(OutOfTime):
+        screening.screen("a" * 60 + "!", "input", budget=0.01)
+    assert screening.screen("a" * 60 + "!", "output", budget=0.01).unfinished
 
 
 def test_threads_can_share_a_policy():

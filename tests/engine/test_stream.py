@@ -1,8 +1,9 @@
 import tracemalloc
+from random import Random
 
 import pytest
 
-from guardrails.engine import LimitReached, OutOfTime, Tally
+from guardrails.engine import LimitReached, OutOfTime, Tally, gate
 from guardrails.engine.limits import HOLD_CAP
 from tests.benchmarks import engine_texts
 from tests.engine.support import cut_every, policy, rule, run
@@ -124,6 +125,29 @@ def test_a_pattern_that_runs_out_of_time_ends_the_stream():
     with pytest.raises(OutOfTime, match="rule 1"):
         stream.feed("a" * 60 + "!")
     assert stream.close() == ""
+
+
+def test_a_pattern_that_only_records_and_runs_out_of_time_ends_nothing():
+    slow, watched = (
+        rule("regex", "flag", pattern="(a|aa)+$"),
+        rule("keyword", "flag", keywords=["!"]),
+    )
+    stream = policy(slow, SHIELD, watched).stream()
+    start = "a" * 60 + "!" + " and" * 300
+    assert run(stream, [start, " jane@example.com!"]) == start + " [EMAIL]!"
+    assert [each.rule for each in stream.violations] == [2, 1, 2]
+    assert [each.rule for each in stream.unfinished] == [0]
+
+
+def test_all_gates_share_one_allowance_of_memory(monkeypatch):
+    monkeypatch.setattr(gate, "MAX_REMEMBERED", 20_000)
+    text = "".join(Random(1).choices("ab", k=1500))
+    policies = [policy(rule("regex", pattern=f"a[ab]{{20}}c{number}")) for number in range(8)]
+    tracemalloc.start()
+    assert [run(each.stream(), [text]) for each in policies] == [text] * 8
+    kept, _ = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert kept < 20_000 * 200
 
 
 def test_released_text_is_not_kept():

@@ -110,6 +110,19 @@ def test_a_monitored_pattern_that_runs_out_of_time_is_recorded_and_stops_nothing
     assert [(each.action, each.enforced) for each in call.findings] == [("error", False)]
 
 
+@pytest.mark.parametrize("streamed", [False, True])
+def test_a_monitored_pattern_that_runs_out_of_time_leaves_the_other_rules_at_work(streamed):
+    limit = {"type": "max_chars", "stage": "both", "action": "block", "max_chars": 100}
+    call = screener(pattern(r"(a|aa)+$", mode="monitor"), pii("email"), limit).call()
+    text = "a" * 70 + f" {EMAIL}"
+    sent = "".join(replay(call, [text]).released) if streamed else screen(call, text).texts[0]
+    assert sent == "a" * 70 + " [EMAIL]"
+    assert [(each.rule, each.action, each.enforced) for each in call.findings] == [
+        (1, "mask", True),
+        (0, "error", False),
+    ]
+
+
 def test_too_many_matches_are_refused(monkeypatch):
     monkeypatch.setattr(parts, "MAX_MATCHES", 2)
     assert screen(screener(pii("email")).call(), *[EMAIL] * 3).block.code == "guardrail_error"
