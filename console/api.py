@@ -18,7 +18,7 @@ from rest_framework.serializers import BaseSerializer
 from rest_framework.views import APIView
 
 from console.openapi import ApiSchema
-from console.paging import NEWEST_FIRST, Pager
+from console.paging import NEWEST_FIRST, Pager, ResultsAndNext
 from guardrails.workspaces.accounts import use_access_token
 from guardrails.workspaces.changes import Actor, Conflict, Forbidden, Invalid
 from guardrails.workspaces.models import AccessToken, Role
@@ -84,7 +84,7 @@ class UserView(APIView):
     permission_classes = [IsAuthenticated]
     parser_classes: Sequence[Any] = [ObjectParser]
     renderer_classes = [AsciiRenderer]
-    pagination_class: type[Pager] | None = Pager
+    pagination_class: type[ResultsAndNext] | None = Pager
     schema = ApiSchema()
 
     @property

@@ -30,6 +30,22 @@ class WriteForm(forms.Form):
         return None
 
 
+class EditForm(WriteForm):
+    """An edit sends only the fields that were changed, so it cannot undo someone else's."""
+
+    def __init__(self, row: Any, data: QueryDict | None) -> None:
+        super().__init__(data)
+        self.row = row
+        for name, field in self.fields.items() if row else ():
+            field.show_hidden_initial = True
+            if not getattr(field, "write_only", False):
+                self.initial[name] = getattr(row, name)
+
+    def payload(self) -> dict[str, Any]:
+        names = self.changed_data if self.row else self.fields
+        return {name: self.cleaned_data[name] for name in names}
+
+
 class LinesField(forms.CharField):
     """A list, typed one item to a line."""
 

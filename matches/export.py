@@ -9,10 +9,9 @@ from typing import Any
 
 from django.db.models import QuerySet
 
+from matches.batches import in_batches
 from matches.models import Match
-from matches.queries import NEWEST_FIRST
 
-BATCH = 1000
 COLUMNS = (
     "id",
     "created_at",
@@ -34,27 +33,16 @@ COLUMNS = (
     "repeat",
     "false_positive",
 )
+# Without it, Excel does not read a file as UTF-8.
+BYTE_ORDER_MARK = "\ufeff"
 FORMULA_STARTS = tuple("=+-@＝＋－＠")
 
 
 def csv_chunks(matches: QuerySet[Match], *, with_matched: bool) -> Iterator[str]:
     columns = (*COLUMNS, "matched") if with_matched else COLUMNS
     yield csv_lines([columns])
-    last = None
-    while batch := _batch_after(matches, last):
+    for batch in in_batches(matches):
         yield csv_lines([cell(getattr(match, name)) for name in columns] for match in batch)
-        last = batch[-1]
-
-
-def _batch_after(matches: QuerySet[Match], last: Match | None) -> list[Match]:
-    """A query for each batch, so that a slow download holds no cursor or snapshot open."""
-    if last:
-        older = Match.objects.filter(created_at__lte=last.created_at).exclude(
-            created_at=last.created_at, id__gte=last.id
-        )
-        # Of two upper bounds SQLite seeks by the first, so this one goes before any `end_at`.
-        matches = older & matches
-    return list(matches.order_by(*NEWEST_FIRST)[:BATCH])
 
 
 def printable(text: str) -> str:

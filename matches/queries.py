@@ -18,7 +18,6 @@ from guardrails.workspaces.models import Workspace
 from matches.filters import MAX_DAYS, MatchFilter, first_of_last, midnight
 from matches.models import DailyMatches, Match
 
-NEWEST_FIRST = ("-created_at", "-id")
 DEFAULT_DAYS = 7
 GROUPINGS = {
     "rule": ("guardrail_id", "guardrail_name", "rule_label", "rule_type", "action"),
@@ -29,8 +28,11 @@ GROUPINGS = {
     "action": ("action",),
     "stage": ("stage",),
 }
-# The column whose values name a chart's series, for each grouping.
-SERIES = {name: columns[-1] for name, columns in GROUPINGS.items()} | {"rule": "rule_label"}
+# Callers choose model names, so without a limit they would choose the size of a chart.
+MAX_SERIES = 50
+THE_REST = "(all others)"
+# The columns that name a chart's series, where not all of a grouping's do.
+SERIES_NAMES = {"rule": ("guardrail_name", "rule_label"), "guardrail": ("guardrail_name",)}
 
 
 @dataclass
@@ -67,30 +69,41 @@ def filtered(workspace: Workspace, parameters: Any) -> MatchFilter:
     return MatchFilter(parameters, Match.objects.filter(workspace=workspace))
 
 
-def groups(workspace: Workspace, filters: MatchFilter, columns: Sequence[str]) -> list[Group]:
-    """One group for each combination of `columns` that occurs, the largest first."""
+def groups(workspace: Workspace, filters: MatchFilter, group_by: str) -> list[Group]:
+    """The largest first. A guardrail goes by its present name, so renaming it splits no group."""
+    columns = GROUPINGS[group_by]
+    by_guardrail = "guardrail_name" in columns
+    names = dict(workspace.guardrails.values_list("id", "name")) if by_guardrail else {}
     found: dict[tuple[Any, ...], Group] = {}
     for source in _sources(workspace, filters, ("day", "false_positive", "enforced", *columns)):
         for day, false_positive, enforced, *values, count in source:
             if not count:
                 continue
+            if by_guardrail:
+                values[1] = names.setdefault(values[0], values[1])
             if (key := tuple(values)) not in found:
                 found[key] = Group(dict(zip(columns, values, strict=True)))
             found[key].count += count
             found[key].false_positives += count * false_positive
             found[key].monitored += count * (not enforced)
             found[key].by_day[day] += count
-    return sorted(found.values(), key=lambda group: -group.count)
+    return [found[key] for key in sorted(found, key=lambda key: (-found[key].count, key))]
 
 
 def stats(workspace: Workspace, filters: MatchFilter, group_by: str = "action") -> Stats:
-    """Counts for each day of the period, as one series for each value of `group_by`."""
-    column = SERIES[group_by]
-    found = groups(workspace, filters, [column])
+    """Counts for each day of the period, as one series for each group."""
+    found = groups(workspace, filters, group_by)
     days = _days_shown(filters, found)
+    naming = SERIES_NAMES.get(group_by, GROUPINGS[group_by])
+    series: dict[str, Counter[date]] = defaultdict(Counter)
+    for group in found:
+        name = ": ".join(str(group.columns[column]) for column in naming)
+        series[name if name in series or len(series) < MAX_SERIES else THE_REST].update(
+            group.by_day
+        )
     return Stats(
         days=days,
-        series={str(each.columns[column]): [each.by_day[day] for day in days] for each in found},
+        series={name: [counts[day] for day in days] for name, counts in series.items()},
         total=sum(each.count for each in found),
         false_positives=sum(each.false_positives for each in found),
         monitored=sum(each.monitored for each in found),
@@ -102,7 +115,7 @@ def daily_by_guardrail(workspace: Workspace, days: int = DEFAULT_DAYS) -> dict[i
     filters = filtered(workspace, {"days": days, "hide_repeats": True})
     shown = _days_shown(filters, [])
     counts: dict[int, list[int]] = defaultdict(lambda: [0] * days)
-    for group in groups(workspace, filters, ["guardrail_id"]):
+    for group in groups(workspace, filters, "guardrail"):
         counts[group.columns["guardrail_id"]] = [group.by_day[day] for day in shown]
     return counts
 

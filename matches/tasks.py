@@ -7,9 +7,9 @@ from django.utils import timezone
 
 from guardrails.workers import every
 from guardrails.workspaces.models import Workspace
+from matches.batches import BATCH
 from matches.filters import midnight
 from matches.models import DailyMatches, Match
-from matches.writes import BATCH
 
 
 @shared_task(ignore_result=True)

@@ -5,11 +5,9 @@ from django.shortcuts import get_object_or_404
 
 from guardrails.workspaces.changes import Actor, audit
 from guardrails.workspaces.models import Role
+from matches.batches import in_batches
 from matches.models import Match
 from matches.storing import count_matches
-
-# Each batch is a transaction of its own, so the gateway's writes never wait for long.
-BATCH = 2000
 
 
 def mark_false_positive(actor: Actor, match: Match, false_positive: bool) -> Match:
@@ -31,7 +29,8 @@ def purge_raw_content(actor: Actor) -> int:
     """Erases the matched values and keeps the matches. Returns how many had any."""
     actor.require(Role.ADMIN)
     audit(actor, "workspace.purge_raw_content", actor.workspace, None, None)
-    ids = list(actor.workspace.matches.exclude(raw_content="").values_list("id", flat=True))
-    for start in range(0, len(ids), BATCH):
-        Match.objects.filter(id__in=ids[start : start + BATCH]).update(raw_content="")
-    return len(ids)
+    holding = actor.workspace.matches.exclude(raw_content="")
+    return sum(
+        Match.objects.filter(id__in=[match.id for match in batch]).update(raw_content="")
+        for batch in in_batches(holding)
+    )

@@ -2,7 +2,7 @@ from typing import Any
 
 from django import forms
 
-from console.forms import WriteForm, example
+from console.forms import EditForm, WriteForm, example
 from guardrails.workspaces.models import Role
 from guardrails.workspaces.schema import MAX_RETENTION_DAYS
 
@@ -59,7 +59,7 @@ class InvitationForm(WriteForm):
     role = forms.ChoiceField(choices=[(label, label.capitalize()) for label in Role.labels])
 
 
-class WorkspaceForm(WriteForm):
+class WorkspaceForm(EditForm):
     name = forms.CharField(max_length=64)
     retention_days = forms.IntegerField(
         label="Keep matches for (days)",

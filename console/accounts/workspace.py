@@ -72,8 +72,7 @@ def revoke_invitation(request: HttpRequest, actor: Actor, id: int) -> HttpRespon
 
 @page(Role.ADMIN)
 def settings(request: HttpRequest, actor: Actor) -> HttpResponse:
-    initial = writes.workspace_fields(actor.workspace)
-    form = WorkspaceForm(posted(request, "settings"), initial=initial)
+    form = WorkspaceForm(actor.workspace, posted(request, "settings"))
     if form.submit(lambda data: writes.update_workspace(actor, data)):
         messages.success(request, "Saved.")
         return redirect("workspace")
@@ -91,7 +90,7 @@ def new_workspace(request: HttpRequest) -> HttpResponse:
     user = request.user
     if not isinstance(user, User) or not user.is_superuser:
         raise PermissionDenied("Only a superuser may create a workspace.")
-    form = WorkspaceForm(posted(request))
+    form = WorkspaceForm(None, posted(request))
     if member := form.submit(lambda data: writes.create_workspace(user, data)):
         request.session["workspace"] = member.workspace_id
         return redirect("guardrails")

@@ -1,4 +1,5 @@
 import django_filters
+from django import forms
 
 from guardrails.workspaces.models import AuditEntry
 from matches.filters import WholeNumberFilter, within_reach
@@ -10,6 +11,12 @@ class Dated(django_filters.FilterSet):  # type: ignore[misc]
 
     start = django_filters.DateFilter("day", "gte", label="From", validators=[within_reach])
     end = django_filters.DateFilter("day", "lte", label="Through", validators=[within_reach])
+
+    def shown(self, *names: str) -> list[forms.BoundField]:
+        """The fields of a page's filter bar: those named, then the dates."""
+        for name in ("start", "end"):
+            self.form.fields[name].widget = forms.DateInput({"type": "date"})
+        return [self.form[name] for name in (*names, "start", "end")]
 
 
 class AuditFilter(Dated):

@@ -1,10 +1,10 @@
 from django.urls import path
 
-from console.audit import api, pages
+from console.audit import api, log, usage
 
 urlpatterns = [
-    path("console/audit", pages.audit_log, name="audit"),
-    path("console/usage", pages.usage, name="usage"),
+    path("console/audit", log.audit_log, name="audit"),
+    path("console/usage", usage.usage, name="usage"),
     path("api/audit", api.AuditLog.as_view(), name="api-audit"),
     path("api/usage", api.Usage.as_view(), name="api-usage"),
 ]

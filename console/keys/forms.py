@@ -4,6 +4,7 @@ from django import forms
 
 from console.forms import LinesField, example
 from console.resources.resource import ResourceForm
+from guardrails.keys.coverage import Coverage
 from guardrails.keys.models import Key
 from guardrails.policies.models import Guardrail
 from guardrails.workspaces.changes import Actor
@@ -42,17 +43,17 @@ class KeyForm(ResourceForm):
         super().__init__(actor, row, data)
         self.fields["demo"].disabled = row is not None
         guardrails = list(actor.workspace.guardrails.all())
-        working = [guardrail for guardrail in guardrails if guardrail.enabled]
-        default = next((guardrail for guardrail in working if guardrail.is_default), None)
+        coverage = Coverage(guardrails)
+        working, default = coverage.working, coverage.default
         picker = self.fields["guardrail_id"]
         picker.choices = [  # type: ignore[attr-defined]
             ("", f"Workspace default ({default})" if default else "None: calls are not screened"),
             *((guardrail.pk, _described(guardrail)) for guardrail in guardrails),
         ]
         if working and not default:
-            picker.initial = min(working, key=_only_monitors).pk
-            if row and row.guardrail in working:
-                picker.widget.attrs["data-screening"] = " ".join(str(each.pk) for each in working)
+            picker.initial = min(working.values(), key=_only_monitors).pk
+            if row and coverage.of(row):
+                picker.widget.attrs["data-screening"] = " ".join(map(str, working))
 
 
 def _only_monitors(guardrail: Guardrail) -> bool:

@@ -1,8 +1,7 @@
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-from django.db.models import F, OuterRef, Q, QuerySet, Subquery
-from django.db.models.functions import JSONObject
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from rest_framework import serializers
@@ -11,19 +10,17 @@ from console.keys.forms import KeyForm
 from console.keys.snippets import examples
 from console.resources.resource import Resource
 from guardrails.keys import writes
+from guardrails.keys.coverage import Coverage, applied_guardrail
 from guardrails.keys.models import Key
 from guardrails.keys.schema import KeyFields
-from guardrails.policies.models import Guardrail
 from guardrails.workspaces.changes import Actor
 from guardrails.workspaces.models import Role
 
 
 class KeySerializer(serializers.ModelSerializer[Key]):
     guardrail_id = serializers.IntegerField(allow_null=True)
-    applied_guardrail_id = serializers.IntegerField(
-        source="applied.id",
-        allow_null=True,
-        help_text="The guardrail that screens its calls now. Null means that none does.",
+    applied_guardrail_id = serializers.SerializerMethodField(
+        help_text="The guardrail that screens its calls now. Null means that none does."
     )
     key = serializers.CharField(
         source="secret", required=False, help_text="The secret. Only in the answer to a POST."
@@ -33,37 +30,40 @@ class KeySerializer(serializers.ModelSerializer[Key]):
         model = Key
         fields = [*KeyFields.model_fields, *writes.READ_ONLY, "key"]
 
-
-def keys_of(actor: Actor) -> QuerySet[Any]:
-    """Each with `applied`: its own guardrail while that is enabled, or else the default."""
-    candidates = Guardrail.objects.filter(
-        Q(pk=OuterRef("guardrail_id")) | Q(is_default=True), workspace=actor.workspace, enabled=True
-    )
-    own_first = candidates.order_by(F("is_default").asc())
-    applied = own_first.values(json=JSONObject(id="id", name="name", mode="mode"))[:1]
-    return actor.workspace.keys.annotate(applied=Subquery(applied))
+    def get_applied_guardrail_id(self, key: Key) -> int | None:
+        guardrail = applied_guardrail(key)
+        return guardrail.pk if guardrail else None
 
 
-def create_key(actor: Actor, data: Mapping[str, Any]) -> Any:
-    created, secret = writes.create_key(actor, data)
-    key = keys_of(actor).get(pk=created.pk)
-    key.secret = secret
+def create_key(actor: Actor, data: Mapping[str, Any]) -> Key:
+    key, secret = writes.create_key(actor, data)
+    key.secret = secret  # type: ignore[attr-defined]
     return key
 
 
 class Keys(Resource):
     def rows(self, actor: Actor) -> QuerySet[Any]:
-        return keys_of(actor)
+        return super().rows(actor).prefetch_related("workspace__guardrails")
 
-    def list_context(self, actor: Actor) -> dict[str, Any]:
-        return {"unscreened": keys_of(actor).filter(enabled=True, applied__isnull=True).count()}
+    def list_context(self, actor: Actor, rows: Sequence[Any]) -> dict[str, Any]:
+        coverage = Coverage(actor.workspace.guardrails.all())
+        enabled = actor.workspace.keys.filter(enabled=True).only("workspace", "guardrail")
+        return {
+            "rows": [(key, coverage.of(key)) for key in rows],
+            "unscreened": sum(coverage.of(key) is None for key in enabled),
+        }
 
     def row_context(self, request: HttpRequest, row: Any) -> dict[str, Any]:
-        return {"examples": examples(request, row)}
+        return {"applied": applied_guardrail(row), "examples": examples(request, row)}
 
     def created_page(self, request: HttpRequest, row: Any) -> HttpResponse:
         # Not a redirect: the secret would have to wait in the session, which is in the database.
-        context = {"key": row, "secret": row.secret, "examples": examples(request, row, row.secret)}
+        context = {
+            "key": row,
+            "secret": row.secret,
+            "applied": applied_guardrail(row),
+            "examples": examples(request, row, row.secret),
+        }
         return render(request, "keys/key_created.html", context)
 
 

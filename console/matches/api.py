@@ -1,3 +1,4 @@
+from itertools import chain
 from typing import Any
 
 from django.http import StreamingHttpResponse
@@ -10,9 +11,11 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from console.api import WorkspaceView, checked
+from console.paging import RankPager
 from guardrails.workspaces.changes import Actor, Invalid
 from guardrails.workspaces.models import Role
 from matches import export, queries, writes
+from matches.batches import NEWEST_FIRST
 from matches.filters import MatchFilter
 from matches.models import Match
 
@@ -25,9 +28,10 @@ def readable_values(actor: Actor, match: Match) -> list[str] | None:
     return match.matched if actor.role >= RAW_CONTENT_READER else None
 
 
-def download(actor: Actor, filters: MatchFilter) -> StreamingHttpResponse:
+def download(actor: Actor, filters: MatchFilter, opening: str = "") -> StreamingHttpResponse:
+    chunks = export.csv_chunks(filters.qs, with_matched=actor.role >= RAW_CONTENT_READER)
     return StreamingHttpResponse(
-        export.csv_chunks(filters.qs, with_matched=actor.role >= RAW_CONTENT_READER),
+        chain([opening], chunks),
         content_type="text/csv; charset=utf-8",
         headers={"Content-Disposition": 'attachment; filename="matches.csv"'},
     )
@@ -66,7 +70,7 @@ class StatsSerializer(serializers.Serializer[queries.Stats]):
     days = serializers.ListField(child=serializers.DateField())
     series = serializers.DictField(
         child=serializers.ListField(child=serializers.IntegerField()),
-        help_text="For each value of `group_by`, a count for each of `days`.",
+        help_text="For each of the largest groups, and for the rest, a count for each of `days`.",
     )
 
 
@@ -94,11 +98,11 @@ class FilteredView(WorkspaceView):
 class Feed(FilteredView):
     @extend_schema(summary="List matches, newest first", responses=MatchSerializer(many=True))
     def get(self, request: Request) -> Response:
-        return self.listed(self.filters().qs, MatchSerializer, queries.NEWEST_FIRST)
+        return self.listed(self.filters().qs, MatchSerializer, NEWEST_FIRST)
 
 
 class Grouped(FilteredView):
-    pagination_class = None
+    pagination_class = RankPager
 
     @extend_schema(
         summary="Count matches and false positives, by rule unless `group_by` says otherwise",
@@ -106,9 +110,10 @@ class Grouped(FilteredView):
         responses=GroupSerializer(many=True),
     )
     def get(self, request: Request) -> Response:
-        columns = queries.GROUPINGS[self.grouping("rule")]
-        groups = queries.groups(self.actor.workspace, self.filters(), columns)
-        return Response({"results": [GroupSerializer(each).data for each in groups], "next": None})
+        groups = queries.groups(self.actor.workspace, self.filters(), self.grouping("rule"))
+        pager = RankPager()
+        shown = pager.paginate_queryset(groups, request)  # type: ignore[arg-type]
+        return pager.get_paginated_response(GroupSerializer(shown, many=True).data)
 
 
 class Stats(FilteredView):

@@ -2,7 +2,7 @@ from typing import Any
 
 from django import forms
 from django.contrib import messages
-from django.db.models import Sum
+from django.db.models import Q, Sum
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, QueryDict
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
@@ -14,7 +14,8 @@ from console.pages import page, paginate
 from guardrails.workspaces.changes import Actor
 from guardrails.workspaces.models import Role, Workspace
 from matches import queries, writes
-from matches.export import printable
+from matches.batches import NEWEST_FIRST
+from matches.export import BYTE_ORDER_MARK, printable
 from matches.filters import MatchFilter, first_of_last
 from matches.models import DailyMatches
 
@@ -52,7 +53,8 @@ def with_defaults(request: HttpRequest) -> QueryDict:
 def feed(request: HttpRequest, actor: Actor) -> HttpResponse:
     workspace, is_poll = actor.workspace, "HX-Request" in request.headers
     recent = DailyMatches.objects.filter(workspace=workspace, day__gte=first_of_last(2))
-    stamp = str(recent.aggregate(total=Sum("count"))["total"])
+    totals = recent.aggregate(all=Sum("count"), marked=Sum("count", filter=Q(false_positive=True)))
+    stamp = f"{totals['all']}-{totals['marked']}"
     if is_poll and request.headers.get("X-Shown") == stamp:
         return HttpResponse(status=204)
 
@@ -83,8 +85,8 @@ def _results(
     if not stats.total:
         return shown | {"has_any": workspace.matches.exists()}
     if not view:
-        return shown | paginate(request, filters.qs, queries.NEWEST_FIRST)
-    groups = queries.groups(workspace, filters, queries.GROUPINGS[view])
+        return shown | paginate(request, filters.qs.defer("raw_content"), NEWEST_FIRST)
+    groups = queries.groups(workspace, filters, view)
     rows = [
         {
             "group": group,
@@ -124,19 +126,19 @@ def export(request: HttpRequest, actor: Actor) -> HttpResponseBase:
     filters = queries.filtered(actor.workspace, with_defaults(request))
     if not filters.is_valid():
         return redirect(f"{reverse('matches')}?{request.GET.urlencode()}")
-    return download(actor, filters)
+    return download(actor, filters, BYTE_ORDER_MARK)
 
 
 @page(Role.VIEWER)
 def detail(request: HttpRequest, actor: Actor, id: int) -> HttpResponse:
     workspace = actor.workspace
     match = get_object_or_404(workspace.matches, pk=id)
-    of_request = queries.filtered(workspace, {"request_id": match.request_id})
+    siblings = workspace.matches.filter(request_id=match.request_id).exclude(pk=id)
     of_rule = {"guardrail_id": match.guardrail_id, "rule_label": match.rule_label, "days": 30}
     context = {
         "match": match,
         "values": [printable(value) for value in readable_values(actor, match) or ()],
-        "rows": of_request.qs.exclude(pk=id).order_by(*queries.NEWEST_FIRST)[:50],
+        "rows": siblings.defer("raw_content").order_by(*NEWEST_FIRST)[:50],
         "rule": queries.stats(workspace, queries.filtered(workspace, of_rule)),
         "guardrail_exists": workspace.guardrails.filter(pk=match.guardrail_id).exists(),
         "key_exists": workspace.keys.filter(pk=match.token_id).exists(),

@@ -25,7 +25,8 @@ def page_routes(resource: Resource) -> list[URLPattern]:
 
 
 def listing(request: HttpRequest, actor: Actor, resource: Resource) -> HttpResponse:
-    context = paginate(request, resource.rows(actor)) | resource.list_context(actor)
+    context = paginate(request, resource.rows(actor))
+    context |= resource.list_context(actor, context["rows"])
     return _show(request, actor, resource, "list", context)
 
 

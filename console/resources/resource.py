@@ -1,4 +1,4 @@
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,25 +8,16 @@ from django.shortcuts import get_object_or_404
 from pydantic import BaseModel
 from rest_framework.serializers import BaseSerializer
 
-from console.forms import WriteForm
+from console.forms import EditForm
 from guardrails.workspaces.changes import Actor
 from guardrails.workspaces.models import Role
 
 
-class ResourceForm(WriteForm):
-    """An edit sends only the fields that were changed, so it cannot undo someone else's."""
+class ResourceForm(EditForm):
+    """It is given the actor, since what it offers may depend on the workspace."""
 
     def __init__(self, actor: Actor, row: Any, data: Any) -> None:
-        super().__init__(data)
-        self.row = row
-        for name, field in self.fields.items() if row else ():
-            field.show_hidden_initial = True
-            if not getattr(field, "write_only", False):
-                self.initial[name] = getattr(row, name)
-
-    def payload(self) -> dict[str, Any]:
-        names = self.changed_data if self.row else self.fields
-        return {name: self.cleaned_data[name] for name in names}
+        super().__init__(row, data)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,7 +48,7 @@ class Resource:
     def find(self, actor: Actor, id: int) -> Any:
         return get_object_or_404(self.rows(actor), pk=id)
 
-    def list_context(self, actor: Actor) -> dict[str, Any]:
+    def list_context(self, actor: Actor, rows: Sequence[Any]) -> dict[str, Any]:
         return {}
 
     def row_context(self, request: HttpRequest, row: Any) -> dict[str, Any]:

@@ -3,6 +3,7 @@ from datetime import date
 import pytest
 
 from guardrails.keys.writes import create_key, update_key
+from guardrails.policies.writes import create_guardrail, update_guardrail
 from tests.console.clients import api, browser
 
 MARCH = "start=2026-03-01&end=2026-03-31"
@@ -41,3 +42,25 @@ def test_the_log_shows_what_changed_and_filters_by_who_and_when(cast):
     assert differences == [("enabled", "true", "false"), ("quota_tokens", "5", "9")]
     assert client.get(f"/api/audit?{who}&end=2001-01-01").json()["results"] == []
     assert client.get("/api/audit?start=soon").status_code == 400
+
+
+def test_usage_does_not_pass_off_monitored_calls_as_screened(cast):
+    guardrail = create_guardrail(cast.admin, {"name": "shield", "mode": "monitor"})
+    update_guardrail(cast.admin, guardrail, {"mode": "enforce"})
+    for version, calls in ((1, 7), (2, 100)):
+        line = {"guardrail_id": guardrail.id, "guardrail_version": version, "calls": calls}
+        cast.workspace.usage.create(**line, day=date(2026, 3, version), token_id=1)
+    client = browser(cast.admin)
+    march = client.get(f"/console/usage?{MARCH}").text
+    assert "7 calls were only monitored" in march
+    assert "Each of these calls" not in march
+    assert "Each of these calls" in client.get("/console/usage?start=2026-03-02").text
+
+
+def test_the_log_shows_a_change_at_the_end_of_a_long_rule(cast):
+    words = [f"word{number}" for number in range(100)]
+    rule = {"type": "keyword", "stage": "both", "action": "block", "keywords": words}
+    guardrail = create_guardrail(cast.admin, {"name": "shield", "rules": [rule]})
+    update_guardrail(cast.admin, guardrail, {"rules": [rule | {"keywords": words[:-1]}]})
+    _, differences = browser(cast.admin).get("/console/audit").context["rows"][0]
+    assert ("rule 1 (keyword): keywords", '["word99"]', "") in differences

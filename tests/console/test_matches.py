@@ -9,7 +9,8 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
-from matches import export
+from guardrails.policies.writes import create_guardrail
+from matches import batches, queries
 from tests.console.clients import api, browser, downloaded
 from tests.matches.samples import add_match, add_matches
 
@@ -81,7 +82,7 @@ def test_an_unreadable_filter_is_an_error_and_not_a_wider_answer(cast, query):
 
 
 def test_cursors_and_export_batches_lose_and_double_nothing(cast, monkeypatch):
-    monkeypatch.setattr(export, "BATCH", 4)
+    monkeypatch.setattr(batches, "BATCH", 4)
     now = timezone.now()
     times = [{"created_at": now - timedelta(seconds=number % 3)} for number in range(17)]
     matches = add_matches(cast.workspace, *times)
@@ -173,3 +174,30 @@ def test_queries_do_not_grow_with_the_matches(cast):
     with_one = queries_made()
     add_matches(cast.workspace, *({"token_id": n, "guardrail_id": n} for n in range(80)))
     assert queries_made() == with_one
+
+
+def test_groups_come_in_pages_and_a_chart_has_a_limited_number_of_series(cast):
+    models = [f"model-{number:03}" for number in range(queries.MAX_SERIES + 20)]
+    add_matches(cast.workspace, *({"model_name": name} for name in [*models, models[-1]]))
+    call = api(cast.viewer)
+    first = call("GET", f"{FEED}/grouped?group_by=model&page_size=40").json()
+    second = call("GET", first["next"]).json()
+    listed = [group["model_name"] for group in first["results"] + second["results"]]
+    assert (listed, second["next"]) == ([models[-1], *models[:-1]], None)
+    series = call("GET", f"{FEED}/stats?group_by=model&days=1").json()["series"]
+    assert (len(series), series[queries.THE_REST]) == (queries.MAX_SERIES + 1, [20])
+
+
+def test_a_rule_is_counted_with_its_own_guardrail_under_whatever_name(cast):
+    ours = {"guardrail_id": create_guardrail(cast.admin, {"name": "now"}).id}
+    deleted = {"guardrail_id": ours["guardrail_id"] + 1, "guardrail_name": "gone"}
+    add_matches(cast.workspace, ours | {"guardrail_name": "earlier"}, ours, deleted)
+    call = api(cast.viewer)
+    groups = call("GET", f"{FEED}/grouped").json()["results"]
+    assert [(each["guardrail_name"], each["count"]) for each in groups] == [("now", 2), ("gone", 1)]
+    series = call("GET", f"{FEED}/stats?group_by=rule&days=1").json()["series"]
+    assert series == {"now: rule 1": [2], "gone: rule 1": [1]}
+
+
+def test_the_pages_download_tells_a_spreadsheet_that_it_is_utf_8(cast):
+    assert downloaded(browser(cast.viewer).get("/console/matches/export")).startswith('\ufeff"id"')

@@ -6,6 +6,7 @@ from guardrails.checks.writes import create_connection
 from guardrails.keys.writes import create_key, update_key
 from guardrails.policies.writes import create_guardrail, update_guardrail
 from guardrails.providers.writes import create_provider, create_script
+from guardrails.workspaces.writes import update_workspace
 from tests.console.clients import api, browser
 
 SECRET = "a-secret-of-the-provider"
@@ -184,3 +185,12 @@ def test_a_script_keeps_its_line_breaks_and_previews_as_it_will_play(cast):
     assert cast.workspace.scripts.get().text == " a\nb "
     preview = api(cast.developer)("POST", "/api/script/preview", {"text": "Hi there"}).json()
     assert (preview["chunks"], preview["duration_ms"]) == (["Hi", " ", "there"], 1020)
+
+
+def test_renaming_a_workspace_does_not_shorten_a_retention_set_meanwhile(cast):
+    client, path = browser(cast.admin), "/console/workspace"
+    opened = Inputs(client.get(path).text).values
+    update_workspace(cast.owner, {"retention_days": 365})
+    assert client.post(path, opened | {"form": "settings", "name": "renamed"}).status_code == 302
+    cast.workspace.refresh_from_db()
+    assert (cast.workspace.name, cast.workspace.retention_days) == ("renamed", 365)

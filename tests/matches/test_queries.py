@@ -5,7 +5,7 @@ from datetime import timedelta
 from django.utils import timezone
 
 from guardrails.workspaces.writes import update_workspace
-from matches import queries, tasks, writes
+from matches import batches, queries, tasks, writes
 from matches.filters import midnight
 from matches.models import Match
 from tests.matches.samples import add_match, add_matches
@@ -72,7 +72,7 @@ def test_retention_follows_each_workspace_and_keeps_charts_in_step(cast, monkeyp
 
 
 def test_a_purge_erases_only_this_workspaces_values(cast, monkeypatch):
-    monkeypatch.setattr(writes, "BATCH", 2)
+    monkeypatch.setattr(batches, "BATCH", 2)
     raw = {"raw_content": '["jane@acme.com"]'}
     add_matches(cast.workspace, raw, raw, raw, {})
     theirs = add_match(cast.outsider.workspace, **raw)
