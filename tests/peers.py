@@ -84,11 +84,14 @@ class LiteLLM(Peer):
     key = "sk-a-master-key-for-tests-on-loopback"
     headers = {"Authorization": f"Bearer {key}"}
 
-    def __init__(self, model, provider_url, guardrails, **env):
+    def __init__(self, models, provider_url, guardrails, **env):
         """`guardrails` is that part of its configuration, as YAML."""
-        target = {"model": f"openai/{model}", "api_base": provider_url, "api_key": "none"}
-        models = json.dumps([{"model_name": model, "litellm_params": target}])
-        self.config = f"model_list: {models}\n{guardrails}"
+        target = {"api_base": provider_url, "api_key": "none"}
+        listed = [
+            {"model_name": model, "litellm_params": {"model": f"openai/{model}", **target}}
+            for model in models
+        ]
+        self.config = f"model_list: {json.dumps(listed)}\n{guardrails}"
         self.env = {
             "LITELLM_LOCAL_MODEL_COST_MAP": "True",
             "LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS": "True",
@@ -104,5 +107,4 @@ class LiteLLM(Peer):
     def command(self):
         (self.folder / "config.yaml").write_text(self.config)
         address = ["--host", "127.0.0.1", "--port", str(self.port)]
-        options = ["--config", "config.yaml", "--telemetry", "False"]
-        return [installed("litellm/bin/litellm"), *address, *options]
+        return [installed("litellm/bin/litellm"), *address, "--config", "config.yaml"]

@@ -2,19 +2,12 @@
 
 from itertools import zip_longest
 
+from tests.gateway.answers import chunk
 from tests.gateway.mock_provider import frames, streamed
 
 
-def cut(text, size):
-    return [text[start : start + size] for start in range(0, len(text), size)]
-
-
-def chat_frames(deltas, finish_reason="stop"):
-    choices = [{"delta": delta} for delta in deltas] + [
-        {"delta": {}, "finish_reason": finish_reason}
-    ]
-    chunk = {"id": "chatcmpl-1", "object": "chat.completion.chunk", "created": 1, "model": "mock"}
-    return frames([*(chunk | {"choices": [{"index": 0, **each}]} for each in choices), "[DONE]"])
+def chat_frames(deltas):
+    return frames([*map(chunk, deltas), chunk({}, finish="stop"), "[DONE]"])
 
 
 def messages_frames(*blocks):

@@ -6,7 +6,8 @@ import json
 import pytest
 
 from tests.clients.policies import CARD, EMAIL, FORBIDDEN
-from tests.clients.replies import chat_frames, cut, messages_frames, text_frames, text_stream
+from tests.clients.replies import chat_frames, messages_frames, text_frames, text_stream
+from tests.gateway.answers import cut
 from tests.gateway.mock_provider import chat_reply, frames, streamed, whole
 
 CHATS = ["chat", "chat-3"]

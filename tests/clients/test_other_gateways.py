@@ -6,8 +6,9 @@ import httpx2
 import pytest
 
 from tests.clients.policies import CARD, EMAIL, FORBIDDEN
-from tests.clients.replies import cut, text_stream
+from tests.clients.replies import text_stream
 from tests.doc_samples import samples
+from tests.gateway.answers import cut
 from tests.gateway.mock_provider import chat_reply, whole
 from tests.peers import LiteLLM, Portkey
 from tests.waiting import eventually
@@ -32,7 +33,7 @@ def caller(peer, headers):
 
 @pytest.fixture(scope="module")
 def litellm(server, key, provider):
-    with LiteLLM("mock", provider.url, documented("yaml", server, key), HOLDBACK_KEY=key) as peer:
+    with LiteLLM(["mock"], provider.url, documented("yaml", server, key), HOLDBACK_KEY=key) as peer:
         yield caller(peer, peer.headers)
 
 

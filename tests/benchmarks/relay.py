@@ -1,0 +1,205 @@
+"""Calls through the real `serve`, with PII Shield both ways, beside Portkey and LiteLLM.
+
+Our CPU is that of every process of ours, until the calls' records are in the database.
+"""
+
+import json
+import re
+import resource
+import sys
+import tempfile
+import time
+from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
+from statistics import median
+
+import httpx2
+
+from guardrails.policies.presets import PRESETS
+from matches.spool import waiting_bytes
+from tests.benchmarks import relay_peers
+from tests.benchmarks.engine_texts import ENGLISH, VALUES, with_values
+from tests.benchmarks.measure import Row
+from tests.benchmarks.relay_load import (
+    CHAT,
+    Target,
+    cpu_seconds,
+    median_latencies,
+    megabytes,
+    with_open_streams,
+)
+from tests.benchmarks.relay_provider import BLOCKS, DELTAS
+from tests.gateway.clients import PATHS, request_for
+from tests.peers import Peer
+from tests.server import ROOT, Server, family
+from tests.waiting import eventually
+
+PROMPT = with_values(ENGLISH, 2_000, 5)
+STREAMS = 1_000
+FRAGMENT = re.compile(r'"(?:content|text|delta|arguments|partial_json)": ?"((?:[^"\\]|\\.)*)"')
+
+
+class Provider(Peer):
+    health = "/last"
+    env = {"PYTHONPATH": str(ROOT)}
+
+    def command(self):
+        return [sys.executable, "-m", "tests.benchmarks.relay_provider", str(self.port)]
+
+    def last_request(self):
+        return httpx2.get(self.url + self.health, trust_env=False).text
+
+
+def request(protocol="chat", model="short", stream=False):
+    return request_for(protocol, PROMPT, model=model) | ({"stream": True} if stream else {})
+
+
+def with_history(protocol, turns, stream=False):
+    """2.5 KB a turn, no two alike, with a value in each."""
+    text = with_values(ENGLISH, 2_500, 1)
+    history = [
+        {"role": ("assistant", "user")[number % 2], "content": f"Turn {number}. {text}"}
+        for number in range(turns)
+    ]
+    field = "input" if protocol == "responses" else "messages"
+    return request(protocol, stream=stream) | {field: history}
+
+
+def assert_masks(target, provider, path, body):
+    answer = target.once(path, body)
+    seen = [provider.last_request()]
+    if path != PATHS["embeddings"] and not (target.name == "Portkey" and body.get("stream")):
+        seen.append("".join(FRAGMENT.findall(answer)) or answer)
+    for text in seen:
+        assert "[EMAIL" in text or "[REDACTED]" in text, (target.name, text[:500])
+        assert not any(value in text for value in VALUES), (target.name, text[:500])
+
+
+def compared(name, unit, figures, **goals):
+    for peer in list(figures)[1:]:
+        yield Row(name, figures["Holdback"], unit, peer, figures[peer], goals.get(peer))
+
+
+def medians(targets, measure, rounds=3):
+    turns = [[measure(target) for target in targets] for _ in range(rounds)]
+    return {target.name: median(each) for target, *each in zip(targets, *turns, strict=True)}
+
+
+def beside_peers(server, provider, targets):
+    for target in targets:
+        assert_masks(target, provider, CHAT, request())
+        assert_masks(target, provider, CHAT, request(model="burst", stream=True))
+        # Node compiles hot code only after thousands of calls.
+        target.load(CHAT, request(), 4 if target.name == "Portkey" else 1, 16)
+        target.load(CHAT, request(model="burst", stream=True), 0.5, 4)
+
+    cpu = medians(targets, lambda each: 1e3 * each.cpu_a_call(CHAT, request(), 1, 16))
+    yield from compared("CPU a request, 16 at once", "ms", cpu, Portkey=3, LiteLLM=25)
+
+    memory = {target.name: megabytes(target.pid) for target in targets}
+    memory["Holdback"] = megabytes(server.pid("gateway"))
+    yield from compared("Memory of one gateway worker after that load", "MB", memory, Portkey=1)
+    everything = sum(process.memory_full_info().pss for process in family(server.process.pid))
+    yield Row("Memory of all our processes, shared pages once", everything / 1e6, "MB")
+
+    times = median_latencies([Target("direct", provider.url, {}), *targets], request())
+    added = {target.name: 1e3 * (times[target.name] - times["direct"]) for target in targets}
+    yield from compared("Added median latency", "ms", added, Portkey=2)
+
+    def chunks(model, rounds, **load):
+        body = request(model=model, stream=True)
+        return medians(
+            targets, lambda each: 1e6 * each.cpu_a_call(CHAT, body, **load) / DELTAS, rounds
+        )
+
+    name = "CPU a chunk (Portkey masks none), "
+    yield from compared(name + "5 ms apart", "µs", chunks("paced", 3), Portkey=1.5, LiteLLM=20)
+    worker = replace(targets[0], pid=server.pid("gateway"))
+    alone = worker.cpu_a_call(CHAT, request(model="paced", stream=True))
+    yield Row("CPU a chunk, 5 ms apart, in the gateway worker alone", 1e6 * alone / DELTAS, "µs")
+    yield from compared(name + "5 ms apart, 16 streams", "µs", chunks("paced", 1, at_once=16))
+    yield from compared(name + "in a burst", "µs", chunks("burst", 1, seconds=1))
+
+
+def without_peers(holdback, provider):
+    def cost(path, body):
+        # The first calls may start the processes that read large texts.
+        holdback.load(path, body, 0, 4)
+        return 1e3 * holdback.cpu_a_call(path, body, 0.35, 4)
+
+    def row(name, protocol, body):
+        assert_masks(holdback, provider, PATHS[protocol], body)
+        return Row(f"CPU, {protocol}, {name}", cost(PATHS[protocol], body), "ms")
+
+    for protocol in ("chat", "responses", "messages", "completions"):
+        for stream, how in {False: "whole", True: "streamed"}.items():
+            yield row(f"one message, {how}", protocol, request(protocol, stream=stream))
+            if protocol != "completions":
+                yield row(
+                    f"200 turns, 500 KB, {how}", protocol, with_history(protocol, 200, stream)
+                )
+                yield row(f"a tool call, {how}", protocol, request(protocol, "tool", stream))
+    yield row("1,536 dimensions", "embeddings", request("embeddings"))
+    small, large = (cost(CHAT, with_history("chat", turns)) for turns in (20, 200))
+    yield Row("CPU for 200 turns over that for 20", large / small, "×", goal=12)
+
+    hook = {"model": "short", "prompt": PROMPT}
+    assert_masks(holdback, provider, "/ai-sdk/completion", hook)
+    yield Row("CPU, useCompletion, streamed", cost("/ai-sdk/completion", hook), "ms")
+    check = {"stage": "input", "text": PROMPT}
+    assert "[EMAIL]" in json.loads(holdback.once("/guardrail/check", check))["sanitized"]
+    yield Row("CPU, the check route, 2 KB", cost("/guardrail/check", check), "ms")
+
+
+def many_streams(server, holdback):
+    """On a worker that has served little, so that it has no freed memory to use again."""
+    _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (min(most, 8 * STREAMS), most))
+    body, pid = request(model="open", stream=True), server.pid("gateway")
+    few, many = (
+        with_open_streams(holdback, body, count, lambda: megabytes(pid)) for count in (1, STREAMS)
+    )
+    return Row(f"Memory for each of {STREAMS:,} open streams", 1e3 * (many - few) / STREAMS, "KB")
+
+
+def idle(server, seconds=2):
+    before = cpu_seconds(server.process.pid)
+    time.sleep(seconds)
+    spent = cpu_seconds(server.process.pid) - before
+    return Row("CPU a second when idle, which the other rows include", 1e3 * spent / seconds, "ms")
+
+
+def started(server, name):
+    before = time.monotonic()
+    server.start()
+    return Row(f"Start-up to /healthz, {name}", time.monotonic() - before, "s")
+
+
+def guarded(server, provider_url):
+    for kind in ("openai", "anthropic"):
+        server.create("/api/provider", kind=kind, base_url=provider_url)
+    headers = {"Authorization": f"Bearer {server.key(PRESETS['pii-shield'].rules)}"}
+
+    def recorded():
+        eventually(lambda: not waiting_bytes(server.data_dir / "spool"), 60)
+
+    return Target("Holdback", server.url, headers, server.process.pid, recorded)
+
+
+def rows():
+    with ExitStack() as stack:
+        server = Server(Path(stack.enter_context(tempfile.TemporaryDirectory())))
+        yield started(server, "first run")
+        stack.push(server)
+        provider = stack.enter_context(Provider())
+        url = f"{provider.url}/v1"
+        holdback = guarded(server, url)
+        with relay_peers.portkey(url) as portkey, relay_peers.litellm(url, BLOCKS) as litellm:
+            yield idle(server)
+            yield from beside_peers(server, provider, [holdback, portkey, litellm])
+        yield from without_peers(holdback, provider)
+        assert server.api("GET", "/api/guardrail/match").json()["results"]
+        server.stop()
+        yield started(server, "later runs")
+        yield many_streams(server, holdback)
