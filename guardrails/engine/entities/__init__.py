@@ -2,6 +2,7 @@
 
 from guardrails.engine.detector import Entity
 from guardrails.engine.entities.accounts import BITCOIN_ADDRESS, IBAN
+from guardrails.engine.entities.assignments import SECRET_ASSIGNMENT
 from guardrails.engine.entities.cards import CREDIT_CARD
 from guardrails.engine.entities.credentials import CREDENTIALS
 from guardrails.engine.entities.emails import EMAIL
@@ -17,6 +18,6 @@ _ALL = (
     *(CREDIT_CARD, IBAN, BITCOIN_ADDRESS),
     *(IP, MAC_ADDRESS),
     *(SSN, *NATIONAL_IDS),
-    *(*VENDOR_KEYS, PRIVATE_KEY, *CREDENTIALS),
+    *(*VENDOR_KEYS, PRIVATE_KEY, *CREDENTIALS, SECRET_ASSIGNMENT),
 )
 ENTITIES: dict[str, Entity] = {entity.name: entity for entity in _ALL}

@@ -40,7 +40,7 @@ _USUAL_GROUPS = frozenset(
     }
 )
 _CUE = Cue("""
-    card | cards | cardnum* | cardno | creditcard* | debitcard* | cc | ccn | ccnum* | pan | visa
+    card | cards | cardnum* | cardno | creditcard* | debitcard* | cc | ccn | ccnum* | PAN | visa
     | mastercard | amex | american express | maestro | unionpay | jcb | diners | carte | cb | karte*
     | kreditkarte* | tarjeta | carta | cartão | cartao | kaart* | karta | karty | kart | kartı*
     | thẻ | карт | 卡 | カード | 카드 | بطاق | کارت | कार्ड | כרטיס | บัตร
@@ -111,7 +111,7 @@ CREDIT_CARD = Entity(
     leaves="Numbers that fail Luhn, timestamps, decimals, barcodes, numbers labelled as orders",
     detectors=(
         Detector(
-            pattern=rf"(?:{START}|(?<=(?i:card|visa|amex)))(?<![0-9]\.)"
+            pattern=rf"(?:{START}|(?<=(?i:card|visa|amex)|%B|[^A-Za-z0-9](?i:cc)))(?<![0-9]\.)"
             rf"(?:{_PLAIN}{END}(?!\.[0-9])|{_GROUPED})",
             trigger=rf"\d{{4}}(?:[ \t.\n-]{{0,3}}\d){{8,15}}{NO_DIGIT_AFTER}",
             reach=44,

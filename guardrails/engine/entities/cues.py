@@ -6,6 +6,7 @@ import unicodedata
 from ahocorasick_rs import BytesAhoCorasick, MatchKind
 from regex import Match
 
+from guardrails.engine.entities.columns import far_labels
 from guardrails.engine.entities.edges import text_before
 
 _NUMBER_WORDS = (
@@ -13,9 +14,9 @@ _NUMBER_WORDS = (
     r"|номер|番号|[号號][码碼]?|번호"
 )
 _PUNCTUATION = r"[ \t\n:#=.\"'`*\\(\[は是为為]"
-_NAMING_GAP = re.compile(rf"(?:{_PUNCTUATION}|{_NUMBER_WORDS}|is|was){{0,16}}")
+_NAMING_GAP = re.compile(rf"(?:{_PUNCTUATION}|{_NUMBER_WORDS}|is|was|'s){{0,16}}")
 _ANOTHER_NUMBER = re.compile(r"\d(?:[ .()]{0,2}\d){5}")
-_JOINER = r"\b(?:or|and|ou|et|oder|und|o|y|e)\b|[或和と、]"
+_JOINER = r"\b(?:or|and|ou|et|oder|und|o|y|e|at|al)\b|[或和と、]"
 _LIST = re.compile(rf"\D*\d(?:[\d ().+\"',;/&\n]|{_JOINER})*(?<![\d.(+])")
 
 
@@ -23,14 +24,17 @@ class Cue:
     """Words and phrases, separated by `|`, in any letter case.
 
     A Latin word stands whole, as in `phone`, `home_phone` or `homePhone`, unless it ends in `*`.
-    Other scripts run words together or inflect them, so they match anywhere.
+    Other scripts run words together or inflect them, so they match anywhere. An entry in capitals
+    is also an ordinary word, as `SIN` is: in lower case it must stand right before the number.
     """
 
     def __init__(self, words: str) -> None:
         entries = [entry.strip() for entry in words.split("|")]
         self._is_stem = [entry.endswith("*") for entry in entries]
+        self._is_acronym = [entry.isupper() for entry in entries]
         self._finder = BytesAhoCorasick(
-            [entry.removesuffix("*").encode() for entry in entries], MatchKind.LeftmostLongest
+            [entry.removesuffix("*").lower().encode() for entry in entries],
+            MatchKind.LeftmostLongest,
         )
 
     def gap(self, match: Match[str]) -> str | None:
@@ -52,8 +56,12 @@ class Cue:
             if self._is_stem[index]:
                 while not _ends_word(before, end):
                     end += 1
+            gap = lowered[end:]
+            is_plain_word = self._is_acronym[index] and not before[start:end].isupper()
+            if is_plain_word and (gap.startswith("(") or not is_naming(gap)):
+                continue
             if _ends_word(before, end):
-                return lowered[end:]
+                return gap
         return None
 
     def names(self, match: Match[str]) -> bool:
@@ -66,9 +74,14 @@ class Cue:
         return REFERENCES.names(match) and self.gap(match) is None
 
     def introduces(self, match: Match[str]) -> bool:
-        """Whether a cue word is near, and neither another label nor another number has taken it."""
+        """Whether a cue word is near, and not taken by another label or number, or heads it."""
         gap = self.gap(match)
-        return gap is not None and is_unclaimed(gap)
+        return (gap is not None and is_unclaimed(gap)) or self.heads(match)
+
+    def heads(self, match: Match[str]) -> bool:
+        """Whether a cue word names the candidate's column or list."""
+        gaps = map(self.gap_in, far_labels(match))
+        return any(gap is not None and is_naming(gap) for gap in gaps)
 
 
 def is_naming(gap: str) -> bool:
@@ -94,7 +107,8 @@ def _begins_word(text: str, start: int) -> bool:
         return True
     if not (_is_latin(text[start - 1]) or text[start - 1].isdigit()):
         return True
-    return text[start - 1].islower() and text[start].isupper()
+    is_hump = text[start - 1].islower() and text[start].isupper()
+    return is_hump and not text.startswith("iPhone", start - 1)
 
 
 def _ends_word(text: str, end: int) -> bool:
@@ -109,6 +123,7 @@ REFERENCES = Cue("""
     | part | item | model | batch | lot | isbn | ean | upc | gtin | barcode | imei | iccid | ndc
     | timestamp | epoch | trace | span | seed | nonce | checksum | hash | offset | build | version
     | patent | amount | total | balance | price | size | count | duration | bytes | confirmation
+    | transaction id | txn id | request id | session id | message id | event id | correlation id
     | commande | facture | montant | bestell* | auftrag* | rechnung* | artikel* | sendung* | betrag
     | pedido | factura | fatura | importe | ordine | fattura | importo | factuur* | zamówieni*
     | заказ | 订单 | 訂單 | 单号 | 單號 | 发票 | 金额 | 注文 | 伝票 | 型番 | 金額 | 주문 | 송장

@@ -4,7 +4,8 @@ import re
 
 from regex import Match
 
-from guardrails.engine.detector import CONTEXT
+# How many characters before a value a cue word may stand.
+NEARBY = 48
 
 # Escapes end in a letter or digit that is no part of the value after them: JSON's \n and \u0022,
 # a URL's %20, a terminal's colour code.
@@ -28,9 +29,9 @@ _ESCAPE = re.compile(r"\\u([0-9a-fA-F]{4})|%([0-7][0-9A-Fa-f])|\\+([nrt])|\x1b\[
 
 
 def text_before(match: Match[str]) -> str:
-    """As much as a validator may read before its candidate, with escapes decoded."""
+    """The text just before a candidate, with escapes decoded."""
     start = match.start()
-    before = match.string[start - CONTEXT if start > CONTEXT else 0 : start]
+    before = match.string[start - NEARBY if start > NEARBY else 0 : start]
     if "\\" in before or "%" in before or "\x1b" in before:
         return _ESCAPE.sub(_decoded, before)
     return before

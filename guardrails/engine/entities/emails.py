@@ -12,6 +12,7 @@ from guardrails.engine.entities.edges import AFTER_ESCAPE, END
 _LETTERS = r"A-Za-z\u00c0-\u00d6\u00d8-\u00f6\u00f8-\u024f\u0300-\u04ff\u1e00-\u1eff"
 _ALNUM = rf"{_LETTERS}0-9"
 _IN_MAILBOX = rf"[{_ALNUM}_.+'’-]"
+_AT = r"(?:@|%40|\\u0040|&#0?64;|&#x40;)"
 _ESCAPED_LETTER = r"\\u0(?:0[c-fC-F]|1[0-9a-fA-F])[0-9a-fA-F]"
 
 _NOT_INSIDE_ESCAPE = (
@@ -21,7 +22,7 @@ _NOT_INSIDE_ESCAPE = (
 _START = rf"(?:(?<![{_ALNUM}]){_NOT_INSIDE_ESCAPE}|{AFTER_ESCAPE})"
 _MAILBOX = (
     rf"(?:[{_ALNUM}]|{_ESCAPED_LETTER}){_IN_MAILBOX}{{0,63}}+"
-    rf"(?:(?:%2[Bb]|{_ESCAPED_LETTER}){_IN_MAILBOX}{{0,24}}+){{0,5}}"
+    rf"(?:(?:%2[Bb]|\\_|{_ESCAPED_LETTER}){_IN_MAILBOX}{{0,24}}+){{0,5}}"
 )
 _DOMAIN = (
     rf"(?:[{_ALNUM}][{_ALNUM}_-]{{0,62}}+\.){{1,8}}"
@@ -64,8 +65,8 @@ EMAIL = Entity(
     leaves="`pkg@1.2.3`, `logo@2x.png`, `git@` remotes, hosts with no dot, `jo at example dot com`",
     detectors=(
         Detector(
-            pattern=rf"{_START}{_MAILBOX}(?:@|%40|\\u0040)(?P<domain>{_DOMAIN}){END}",
-            trigger=r"[\w?.+'-](?:@|%40|\\u0040)[A-Za-z0-9?]",
+            pattern=rf"{_START}{_MAILBOX}{_AT}(?P<domain>{_DOMAIN}){END}(?!\(\))",
+            trigger=rf"[\w?.+'-]{_AT}[A-Za-z0-9?]",
             reach=230,
             validate=_address,
         ),

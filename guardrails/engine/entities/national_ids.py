@@ -28,6 +28,12 @@ def _has_no_check_digit(compact: str) -> bool:
     return True
 
 
+def _is_korean_number(number: str) -> bool:
+    """Numbers issued since October 2020 end in random digits, so a birth since then must do."""
+    is_born_since = number[7] in "3478" and "2010" <= number[:4] < "4000"
+    return is_born_since or _stdnum("kr.rrn")(number)
+
+
 def _identifier(
     name: str,
     title: str,
@@ -38,21 +44,32 @@ def _identifier(
     cues: str,
     is_valid: Callable[[str], bool],
     trigger: str = "",
+    is_valid_alone: Callable[[str], bool] | None = None,
 ) -> Entity:
     """`shape` covers every spelling, and is the trigger too unless one is given.
 
     A shape that starts with letters needs one: Hyperscan skips prose fast only towards a digit.
+    `is_valid_alone` is a further test for a value with no cue.
     """
     cue = Cue(cues)
     is_own_spelling = re.compile(own_spelling).fullmatch
 
     def validate(match: Match[str]) -> tuple[int, int] | None:
-        stands_alone = is_own_spelling(match[0]) and not _is_in_row(match)
+        stands_alone = (
+            is_own_spelling(match[0])
+            and not _is_in_row(match)
+            and (is_valid_alone is None or is_valid_alone(match[0]))
+        )
         if not ((stands_alone and not cue.is_overruled(match)) or cue.introduces(match)):
             return None
         return match.span() if is_valid(_SEPARATORS.sub("", match[0]).upper()) else None
 
     needs_cue = f"after a cue such as `{cues.partition('|')[0].strip()}`"
+    leaves = "Wrong check digits"
+    if is_valid_alone:
+        leaves += ", unless after a cue"
+    elif is_valid is _has_no_check_digit:
+        leaves = "Other shapes. No check digit is read"
     return Entity(
         name=name,
         title=title,
@@ -60,9 +77,7 @@ def _identifier(
         matches=f"`{example}` {needs_cue}"
         if own_spelling == _NEVER
         else f"`{example}`, and other spellings {needs_cue}",
-        leaves="Other shapes. No check digit is read"
-        if is_valid is _has_no_check_digit
-        else "Wrong check digits",
+        leaves=leaves,
         detectors=(
             Detector(
                 pattern=rf"{NUMBER_START}(?:{shape}){NUMBER_END}(?=(?P<more> [0-9])?)",
@@ -88,7 +103,7 @@ NATIONAL_IDS = (
         example="912-70-1234",
         shape=r"9\d\d[ -]?(?:5\d|6[0-5]|7\d|8[0-8]|9[0-24-9])[ -]?\d{4}",
         own_spelling=r"\d{3}-\d\d-\d{4}",
-        cues="itin | tin | taxpayer | tax id | tax identification",
+        cues="itin | TIN | taxpayer | tax id | tax identification",
         is_valid=_has_no_check_digit,
     ),
     _identifier(
@@ -106,7 +121,7 @@ NATIONAL_IDS = (
         shape=r"[A-Za-z]{2} ?\d\d[ -]?\d\d[ -]?\d\d ?[A-Da-d]",
         trigger=r"\d\d[ -]?\d\d[ -]?\d\d ?[A-Da-d](?:[^A-Za-z0-9]|$)",
         own_spelling=r"(?!BG|GB|KN|NK|NT|TN|ZZ)[A-CEGHJ-PR-TW-Z][A-CEGHJ-NPR-TW-Z][\d -]+[A-D]",
-        cues="nino | national insurance | ni number | ni no | ni",
+        cues="nino | national insurance | ni number | ni no | NI",
         is_valid=_has_no_check_digit,
     ),
     _identifier(
@@ -123,7 +138,7 @@ NATIONAL_IDS = (
         example="2 95 10 99 126 111 93",
         shape=r"[1-478][ .]?\d\d[ .]?\d\d[ .]?\d[\dAB][ .]?\d{3}[ .]?\d{3}[ .]?\d\d",
         own_spelling=r"\d[ .].*|.*[AB].*",
-        cues="sécurité sociale | securite sociale | sécu | secu | nir | insee | vitale | ss | ssn"
+        cues="sécurité sociale | securite sociale | sécu | secu | nir | insee | vitale | SS | ssn"
         "| social security",
         is_valid=_stdnum("fr.nir"),
     ),
@@ -134,7 +149,7 @@ NATIONAL_IDS = (
         shape=r"[A-Za-z]{3} ?[A-Za-z]{3} ?\d[\dL-V][A-Ta-t]\d[\dL-V] ?[A-Za-z][\dL-V]{3}[A-Za-z]",
         trigger=r"\d[\dL-V][A-Ta-t]\d[\dL-V] ?[A-Za-z][\dL-V]{3}[A-Za-z]",
         own_spelling=r"\S+",
-        cues="codice fiscale | cf | c.f | fiscal code | tax code",
+        cues="codice fiscale | CF | c.f | fiscal code | tax code",
         is_valid=_stdnum("it.codicefiscale"),
     ),
     _identifier(
@@ -151,7 +166,7 @@ NATIONAL_IDS = (
         "German tax number (Steuer-ID)",
         example="36 574 261 809",
         shape=r"[1-9]\d ?\d{3} ?\d{3} ?\d{3}",
-        cues="steuer* | idnr | identifikationsnummer | tax id | tax identification | tin",
+        cues="steuer* | idnr | identifikationsnummer | tax id | tax identification | TIN",
         is_valid=_stdnum("de.idnr"),
     ),
     _identifier(
@@ -185,7 +200,7 @@ NATIONAL_IDS = (
         example="130-692-544",
         shape=r"\d{3}[ -]?\d{3}[ -]?\d{3}",
         own_spelling=r"[1-79]\d\d-\d{3}-\d{3}",
-        cues="sin | social insurance | nas | assurance sociale",
+        cues="SIN | social insurance | NAS | assurance sociale",
         is_valid=_stdnum("luhn"),
     ),
     _identifier(
@@ -204,7 +219,7 @@ NATIONAL_IDS = (
         shape=r"[A-Za-z]{5}\d{4}[A-Za-z]",
         trigger=r"[A-Za-z]\d{4}[A-Za-z](?:[^A-Za-z0-9]|$)",
         own_spelling=r"[A-Z]{3}[ABCFGHJLPT][A-Z\d]+",
-        cues="pan | permanent account",
+        cues="PAN | permanent account",
         is_valid=_has_no_check_digit,
     ),
     _identifier(
@@ -219,21 +234,22 @@ NATIONAL_IDS = (
     _identifier(
         "kr_rrn",
         "Korean resident registration number",
-        example="971013-1019902",
-        # Numbers issued since October 2020 end in random digits, so the date has to do.
+        example="971013-1019901",
+        # An adult may hold a newly issued number too, so after a cue the date is enough.
         shape=rf"\d\d{_MONTH_AND_DAY}(?: ?- ?| )?[0-9]\d{{6}}",
         own_spelling=r"\d{6}-[1-8]\d{6}",
         cues="주민 | 등록번호 | rrn | resident registration",
         is_valid=_has_no_check_digit,
+        is_valid_alone=_is_korean_number,
     ),
     _identifier(
         "cn_resident_id",
         "Chinese resident identity number",
         example="11010519491231002X",
-        # Province, date of birth and check digit together are evidence enough without a cue.
         shape=rf"[1-8]\d{{5}} ?(?:19|20)\d\d{_MONTH_AND_DAY} ?\d{{3}}[\dXx]",
-        own_spelling=r"\S+",
-        cues="身份证 | 身份證 | 证件 | 身份号 | resident id | id card | id number",
+        own_spelling=r"\d+[Xx]",
+        cues="身份证 | 身份 | 证件 | 證件 | 证号 | 号码 | resident | identity | id card | idcard"
+        "| id number | id no | national id | citizen id | chinese id | sfz*",
         is_valid=_stdnum("iso7064.mod_11_2"),
     ),
 )

@@ -28,7 +28,16 @@ _ABOUT_VERSIONS = Cue("""
     version | versions | upgrad* | downgrad* | bump* | release* | firmware | fixed in | changelog
     | oid | oids | spec | specification | section | sections | clause | 版本 | バージョン
 """)
-_PACKAGE = re.compile(r"(?:[a-z][=><]=|~= ?|[A-Z][A-Za-z]+/|[a-z]-)$")
+_PACKAGE = re.compile(r"(?:[a-z][=><]=|~= ?|\([<>=]{2} |[A-Z][A-Za-z]+/|[a-z]-|\.so\.|\.jar:| \.)$")
+_VERSION = re.compile(r"(?!10\.)1?\d(?:\.(?:[0-2]?\d|3[01])){2}\.")
+# Few public addresses have four parts this small. These do: resolvers, and everyone's example.
+_SECTION = re.compile(
+    r"(?!10\.|(\d+)(?:\.\1){3}$|8\.8\.4\.4$|4\.2\.2\.|1\.2\.3\.4$)[1-3]?\d(?:\.(?:[1-9]|[12]\d)){3}"
+)
+_HEADING_START = re.compile(r"(?:^|\n|#|\*)[ \t\[]*$")
+_CITATION = re.compile(
+    r"(?i)(?:\b(?:see(?: also)?|per|cf\.|(?:described|defined|specified) in)|\s//) \[?$"
+)
 _ADDRESS_WORDS = Cue("""
     ip | ips | ipv4 | ipv6 | inet6 | addr* | host* | server | node | client | src | dst | tcp | udp
     | dns | resolver | gateway | nameserver
@@ -47,6 +56,8 @@ def _ipv4(match: Match[str]) -> tuple[int, int] | None:
     address = match[0]
     if address.endswith(".000"):  # An amount, with dots between the thousands.
         return None
+    if address.startswith("0.") and not address.startswith("0.0."):
+        return None
     # Versions and section numbers start small, except for browsers', which end in zeros.
     first_dot = address.find(".")
     ends_in_zeros = address.endswith(".0.0")
@@ -54,11 +65,21 @@ def _ipv4(match: Match[str]) -> tuple[int, int] | None:
         return match.span()
     if _NUMBERING.names(match):
         return None
-    in_package = (first_dot == 1 or ends_in_zeros) and _PACKAGE.search(text_before(match))
-    about_versions = not address.startswith("10.") and _ABOUT_VERSIONS.gap(match) is not None
-    if in_package or (about_versions and max(map(int, address.split(".")[:3])) < 32):
+    in_package = (first_dot == 1 or ends_in_zeros) and (
+        match["revision"] or _PACKAGE.search(text_before(match))
+    )
+    is_version = _VERSION.match(address) and _ABOUT_VERSIONS.gap(match) is not None
+    if in_package or is_version or _is_section(match):
         return match.span() if _ADDRESS_WORDS.introduces(match) else None
     return match.span()
+
+
+def _is_section(match: Match[str]) -> bool:
+    """Whether small numbers begin a heading, or cite one in a sentence or a comment."""
+    if not _SECTION.fullmatch(match[0]):
+        return False
+    before = text_before(match)
+    return bool((match["title"] and _HEADING_START.search(before)) or _CITATION.search(before))
 
 
 def _ipv6(match: Match[str]) -> tuple[int, int] | None:
@@ -87,12 +108,13 @@ IP = Entity(
     title="IP address",
     group="network",
     matches="IPv4, and IPv6 in full, compressed or with an IPv4 tail. A port or `/24` stays",
-    leaves="Labelled versions and section numbers, OIDs, `Chrome/120.0.0.0`, `::` in code, slices",
+    leaves="Labelled versions, numbered headings, OIDs, `Chrome/120.0.0.0`, `::` in code, slices",
     detectors=(
         Detector(
             # A fifth part of four or five digits is a port, as tcpdump and netstat print it.
             pattern=rf"(?:{START}|(?<=(?i:ip)))(?<![0-9]\.){_IPV4}{END}"
-            r"(?!\.[0-9]{1,3}(?![0-9])|\.[0-9]{1,5}\.[0-9])",
+            r"(?!\.[0-9]{1,3}(?![0-9])|\.[0-9]{1,5}\.[0-9])"
+            r"(?=(?P<title>[.\]]? {1,2}[A-Z][a-z]|\. [A-Z])|(?P<revision>-[0-9]\) [A-Za-z])|)",
             trigger=rf"\d\.\d{{1,3}}\.\d{{1,3}}\.\d{{1,3}}{NO_DIGIT_AFTER}",
             reach=16,
             validate=_ipv4,

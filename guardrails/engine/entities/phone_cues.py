@@ -14,7 +14,7 @@ from guardrails.engine.entities.cues import Cue, continues_list, is_naming, is_u
 PHONE_WORDS = Cue("""
     phone | phones | phonenum* | phoneno | telephone* | cellphone | tel | ph: | ph. | mob | mobile
     | cell | fax | landline | hotline | helpline | whatsapp | viber | msisdn | caller id
-    | callback number
+    | callback number | wa.me
     | contact number | contact no | my number | your number | his number | her number | our number
     | their number | new number | direct line | téléphone* | tél | portable | mon numéro | telefon*
     | handy* | mobil | mobilnummer | rufnummer | festnetz* | faxnummer | telefax | meine nummer
@@ -48,7 +48,7 @@ _POINTS_TO_NUMBER = re.compile(
     rf"{_CLAUSE}\b(?:{_PREPOSITIONS})\b{_PUNCTUATION}|[\u0400-\uffff]{{1,4}}:? ?"
 )
 _DIRECT_OBJECT = re.compile(rf"(?: (?:me|us|him|her|them|back|le|el|il))*{_PUNCTUATION}")
-# The cue is a column's name, and the number is in the first row under it.
+# The cue is a column's name, in a layout too loose to count columns in, and this is the first row.
 _FIRST_ROW = re.compile(r"[^:=]*(?:\n|values)[^:=]*[|,\t(] ?[\"']?")
 # Too long or short for its country, as a mistyped number is, but nothing else is written so.
 _GROUPED_AFTER_PLUS = re.compile(r"(?=.*(?:[(-]|\d{4}))\+\d{1,3}(?:[ ()-]{1,2}\d{2,}){2,}")
@@ -70,6 +70,8 @@ def strength_before(match: Match[str]) -> Strength:
             return Strength.STRONG
         if _FIRST_ROW.fullmatch(gap):
             strength = Strength.WEAK
+    if PHONE_WORDS.heads(match):
+        return Strength.STRONG
     gap = _VERBS.gap(match)
     if gap is not None and is_unclaimed(gap):
         if _POINTS_TO_NUMBER.fullmatch(gap):

@@ -48,14 +48,15 @@ _NATIONAL = re.compile(
       (?:\(0[1-9]\d{0,4}\)[ -]?|0[1-9]\d{0,4}(?:\ ?[/ー-]\ ?|\ ?\(|\ ))
       \d{2,8}(?:(?:\)\ ?|[ ー-])\d{2,6}){0,3}(?:-\d)?
     | 0[1-9]\d{0,2}\.(?:\d{3,4}\.\d{3,4}|\d{2,3}\.\d\d\.\d\d)(?<=.{12})
-    # Nine digits: Germany and Italy, Sweden, Belgium
-    | 0[1-9]\d{1,2}(?:\ |\ ?/\ ?)\d{6}
+    # Nine digits: Germany and Italy, Seoul, Sweden, Belgium
+    | 0[1-9]\d{1,2}(?:\ |\ ?/\ ?)\d{6} | 02-\d{3}-\d{4}
     | 0[1-9]\d?-\d{2,3}\ \d\d\ \d\d | 0[1-9][ /]\d{3}\ \d\d\ \d\d
     # Mobiles in Britain, France, Japan and Korea, bare
     | 07[1-9]\d{8} | 0[67]\d{8} | 0[1789]0\d{8}
     # The Americas and Australia, then looser North American spellings
     | \((?:\d{2,3}|0\d{1,4})\)\ ?\d{3,5}[ -]?\d{4}
-    | (?:1[ -])?[2-9]\d\d(?:\ \d{3}[ -]|/\d{3}-|\ -\ \d{3}\ -\ |-\d{3}\ )\d{4}
+    | (?:1[ -])?(?![2-7]00)[2-9]\d\d
+      (?:\ \d{3}[ -]|/\d{3}-|\ -\ \d{3}\ -\ |-\d{3}\ (?!19|20[0-3]))\d{4}
     # Italy, Spain, China, India, Brazil, Russia
     | 3[1-9]\d(?:[ /-]\d{7}|\ \d\d\ \d\d\ \d{3})
     | [6-9]\d\d(?:\ \d\d){3} | 9\d\ \d{3}\ \d\d\ \d\d
@@ -82,9 +83,12 @@ _UNITS = frozenset(
 )
 _PIECE_OF_CODE = re.compile(r"(?:[A-Z0-9]-|\d[./:]|[A-Za-z0-9]_|[$€£¥#] ?)$")
 _PIECE_OF_ROW = re.compile(r"\d $|\b[A-Z]{4} $")
+_ARRAY = re.compile(r"(?:\[\[|\] *\n *\[) *$")
+_SPACED = re.compile(r"[\d ]+")
 _TABLE_CELL = re.compile(r"\d{4} \d{4}|\d\d \d\d |[1-9]\d{2,4} \d")
 _GROUP_BREAK = re.compile(r"(?<=\d)(?: |/|\()")
 _COUNTRY_CODE = re.compile(r"\(?(?:\+|%2[Bb]|00(?=[1-9]\d{0,2}\D)) ?")
+_FROM_NORTH_AMERICA = re.compile(r"011[ -][1-9]\d{0,2}\D")
 _RESERVED = re.compile(rb"1?(?:\d{3})?55501\d\d|(?:440?|0)(?:7700900|2079460|1632960)\d{3}")
 
 
@@ -138,7 +142,7 @@ def _could_be_dialled(number: str) -> bool:
     if number.count("(") > number.count(")"):
         return False
     digits = len(digits_of(number))
-    most = 17 if _COUNTRY_CODE.match(number) else 13
+    most = 17 if _COUNTRY_CODE.match(number) or _FROM_NORTH_AMERICA.match(number) else 13
     return 7 <= digits <= most and len(number) <= digits + 14 and bool(_USUAL_DOTS.match(number))
 
 
@@ -148,7 +152,9 @@ def _is_evident(number: str, before: str, is_whole: bool) -> bool:
         return False
     if prefix := _COUNTRY_CODE.match(number):
         return _is_international(number[prefix.end() :]) and not _AMOUNT.fullmatch(number)
-    if _PIECE_OF_CODE.search(before):
+    if _FROM_NORTH_AMERICA.match(number) and _is_international(number[4:]):
+        return True
+    if _PIECE_OF_CODE.search(before) or (_ARRAY.search(before) and _SPACED.fullmatch(number)):
         return False
     if _CHINESE_MOBILE.fullmatch(number):
         return any("\u4e00" <= character <= "\u9fff" for character in before[-3:])
@@ -157,6 +163,8 @@ def _is_evident(number: str, before: str, is_whole: bool) -> bool:
 
 def _is_international(number: str) -> bool:
     digits = digits_of(number.replace("(0)", "")).decode()
+    if digits.startswith("521"):  # Mexican mobiles are still written with the 1 they once needed.
+        digits = "52" + digits[3:]
     for size in (1, 2, 3):
         if lengths := _national_lengths(digits[:size]):
             return len(digits[size:].removeprefix("0")) in lengths or len(digits) - size in lengths

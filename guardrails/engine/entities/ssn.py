@@ -16,7 +16,8 @@ from guardrails.engine.entities.edges import (
 
 _CUE = Cue("""
     ssn | ssns | ss# | ss # | ss no | ss number | social security | socialsecurity* | social sec
-    | soc sec | my social | your social | his social | her social | taxpayer id* | tin
+    | soc sec | my social | your social | his social | her social | taxpayer id* | TIN
+    | social is
     | seguro social | 社会安全 | 社會安全 | 社会保障 | 사회보장
 """)
 _ISSUED = re.compile(r"(?!000|666|9)\d{3}(?:-(?!00)\d\d-| (?!00)\d\d )(?!0000)\d{4}")

@@ -9,6 +9,8 @@ from guardrails.engine.entities.edges import END, START
 
 _ALNUM = "[A-Za-z0-9]"
 _HEX = "[0-9a-f]"
+_BASE64 = "[A-Za-z0-9+/]"
+_BASE64_REST = "[A-Za-z0-9+/=]*+"
 _URL_SAFE = "[A-Za-z0-9_-]"
 _DOTTED_PARTS = rf"(?:\.{_URL_SAFE}{{2,}}+)*+"
 # Tells a key from a name such as `hf_hub_download_with_progress_and_retries`.
@@ -92,7 +94,12 @@ VENDOR_KEYS = (
     _key("api_key_groq", "Groq API key", "`gsk_`", _format("gsk_", _ALNUM, 40)),
     _key("api_key_xai", "xAI API key", "`xai-`", _format("xai-", _ALNUM, 40)),
     _key("api_key_perplexity", "Perplexity API key", "`pplx-`", _format("pplx-", _ALNUM, 40)),
-    _key("huggingface_token", "Hugging Face token", "`hf_`", _format("hf_", _ALNUM, 34)),
+    _key(
+        "huggingface_token",
+        "Hugging Face token",
+        "`hf_`, `api_org_`",
+        _format("hf_|api_org_", _ALNUM, 34),
+    ),
     _key("replicate_token", "Replicate token", "`r8_`", _format("r8_", _URL_SAFE, 37)),
     _key("langsmith_key", "LangSmith API key", "`lsv2_`", _format("lsv2_(?:pt|sk)_", _HEX, 32)),
     _key(
@@ -102,6 +109,12 @@ VENDOR_KEYS = (
         _format("sk-hb-|hb-pat-", _URL_SAFE, 43),
     ),
     _key("aws_access_key", "AWS access key ID", "`AKIA`, `ASIA`, `ABIA`, `ACCA`", _AWS),
+    _key(
+        "api_key_bedrock",
+        "Amazon Bedrock API key",
+        "`ABSK`, `bedrock-api-key-`",
+        _format("ABSK|bedrock-api-key-", _BASE64, 100, _BASE64_REST),
+    ),
     _key(
         "digitalocean_token",
         "DigitalOcean token",
@@ -134,7 +147,7 @@ VENDOR_KEYS = (
         "GitLab token",
         "`glpat-`, `gldt-`, `glrt-`, `glcbt-`, `glptt-`, `gloas-`, `glagent-` and their kin",
         _format(
-            "gl(?:pat|dt|rtr?|cbt|ptt|ft|imt|agent|oas|soat|ffct)-",
+            "gl(?:pat|dt|rtr?|cbt|ptt|ft|imt|agent|oas|soat|ffct)-|GR1348941",
             _URL_SAFE,
             20,
             r"(?:(?:\.[0-9a-z]{2})?\.[0-9a-z]{9,}+)?",
@@ -155,7 +168,7 @@ VENDOR_KEYS = (
         "stripe_key",
         "Stripe secret key",
         "`sk_live_`, `sk_test_`, `rk_live_`, `rk_test_`, `whsec_`",
-        _format("[sr]k_(?:live|test)_|whsec_", "[A-Za-z0-9+/]", 16, "[A-Za-z0-9+/=]*+"),
+        _format("[sr]k_(?:live|test)_|whsec_", _BASE64, 16, _BASE64_REST),
     ),
     _key(
         "shopify_token",

@@ -18,10 +18,11 @@ TABLES = {
         «a@example.com»,«b@example.com»;«c@example.com»/«d@example.com»
         WHERE email LIKE '%«abel@example.com»%'
         راسلني على«jane@example.com»من فضلك 메일은«jane@example.com»입니다
+        «jane\_doe@example.com» and «jane&#64;example.com»
         see...«jane@example.com»...or not
         lodash@4.17.21, react@18.2.0.tgz, pkg@1.0.0-alpha.beta, @types/node@latest
         logo@2x.png, icon@3x.webp, getty@tty1.service, git@github.com:acme/app.git
-        root@localhost, @jane.doe, meet @ noon.today, w@x.transpose(0, 1), a@b
+        a@b.inverse(), root@localhost, @jane.doe, meet @ noon.today, w@x.transpose(0, 1), a@b
     """,
     "credit_card": r"""
         «4111111111111111», «4111 1111 1111 1111», «4111-1111-1111-1111», «4111.1111.1111.1111»
@@ -37,6 +38,7 @@ TABLES = {
         «4008 4111 1111 1111 1111»
         1234 «4111 1111 1111 1111»
         Card for this order: «4111111111111111». Pay the total: «4111 1111 1111 1111»
+        %B«4111111111111111»^DOE/JANE^2812, or cc«4111111111111111»
         7,«4111111111111111»,12/28
         «4111111111111111»⏎«5555555555554444»⏎«378282246310005»
         «4111 1111 1111 1111»⏎«5555 5555 5555 4444»⏎
@@ -46,12 +48,14 @@ TABLES = {
         9999999999999995, 500000000009, 4111 1111 1111 1112, card 0000 0000 0000 0000
         0.4111111111111111, 4111111111111111.25, 94111111111111111111, x4111111111111111
         order 4111111111111111, trace_id=4111111111111111, IMEI 490154203237518
+        Transaction ID 4111111111111111, request_id=4111111111111111
         1773481204555 1773481204555123 4006381333931
         4111⏎1111⏎1111⏎1111
     """,
     "ssn": r"""
         «412-55-0187», «412 55 0187», SSN «412550187», ssn=«412.55.0187», SSN«412-55-0187»
         {"social_security_number": "«412550187»"} and Social Security #: «987-65-4321»
+        Her social is «412.55.0187»; the tin weighs 412550187 mg
         SSNs: «412550187», «412550188»
         社会安全号码是«412550187»。
         {"a":"id\n«412-55-0187»"} ssn-«412-55-0187»
@@ -70,6 +74,12 @@ TABLES = {
         1.250.000.000 Euro, 256.1.1.1, 1.2.3, 1.2.3.4.5, v1.2.3.4, 1.3.6.1.4.1.311, 1.2.3.4a
         version 4.2.0.17, AssemblyVersion("1.0.0.0"), "version": "10.2.3.4", Section 3.1.2.4
         Chrome/120.0.0.0, opencv-python==4.8.0.76, netty-4.1.2.3.jar
+        27.4.2.4 Class ios_base⏎## 4.1.2.3 Errors⏎2.2.1.4. MS-DOS⏎  // 23.3.4.3 iterators
+        As described in 27.4.2.4, and see 3.2.1.4.
+        «8.8.8.8» Google⏎«10.1.2.3» Router⏎«52.14.9.201» Web⏎«5.9.12.7» GET http://«5.9.12.7» Up
+        libz.so.1.2.3.4, tk (8.6.11.1-1) unstable, Policy 0.12.0.0, hosts («10.0.0.1»-5) are up
+        Upgrade the box at «23.20.14.5» today
+        ~[app.jar:1.2.3.4] d="M0 .5.5.2.2"
         Upgraded from 2.1.0.4 to 2.1.0.7
         std::vector, a::b, dead::beef, Face::add, x[::1], x[::2], x[1::2], x[2000::2], f :: a
         10:30:45, 00:1a:2b:3c:4d:5e, 43:51:43:a1:b5:fc:8b:b7:0a:3a:a9:b1:0f:66:73:a8
@@ -112,7 +122,11 @@ TABLES = {
     "nl_bsn": "Mijn BSN is «111222333», bsn «1112.22.333»; not 111222333 or BSN 111222334",
     "pl_pesel": "PESEL «44051401359»; not 44051401359 or PESEL 44051401358",
     "br_cpf": "«390.533.447-05», CPF «39053344705»; not 39053344705 or 390.533.447-06",
-    "ca_sin": "«130-692-544», SIN «130 692 544», SIN «046454286»; not 130 692 544 or 130-692-545",
+    "ca_sin": """
+        «130-692-544», SIN «130 692 544», SIN «046454286»; not 130 692 544 or 130-692-545
+        The SIN on her form reads «130692544» and my sin is «046454286»
+        math.sin(130692544) y sin embargo 130692544
+    """,
     "in_aadhaar": """
         «2341 2341 2346», आधार «234123412346»; not 234123412346 or 2341 2341 2347
         2341 2341 2346 1234 and 1234 2341 2341 2346
@@ -123,10 +137,15 @@ TABLES = {
         621498320257、6214 9832 0258
     """,
     "kr_rrn": """
-        «971013-1019902», 주민등록번호는 «9710131019902»입니다.
-        9710131019902, 971313-1019902
+        «971013-1019901», 주민등록번호는 «9710131019902»입니다.
+        9710131019902, 971313-1019902, run 240102-1234560
+        Born in 2021: «210305-3123450». Issued anew: 주민번호 «971013-1234560»
     """,
-    "cn_resident_id": "号码«11010519491231002X»，身份证«110105 19491231 002x»，110105194912310021",
+    "cn_resident_id": """
+        王芳«11010519491231002X»，身份证«110105 19491231 002x»，110105194912310021
+        身份证号«110105194912310011», id_card=«110105194912310011»
+        The counter reads 110105194912310011
+    """,
 }
 EXAMPLES = [(entity, marked) for entity, table in TABLES.items() for marked in lines(table)]
 

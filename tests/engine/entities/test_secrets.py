@@ -39,17 +39,18 @@ KEYS = {
     "api_key_groq": "gsk_<a52>",
     "api_key_xai": "xai-<a80>",
     "api_key_perplexity": "pplx-<a48>",
-    "huggingface_token": "hf_<a34>",
+    "huggingface_token": "hf_<a34> api_org_<a34>",
     "replicate_token": "r8_<a37>",
     "langsmith_key": "lsv2_pt_<h32>_<h10>",
     "holdback_key": "sk-hb-<u43> hb-pat-<u64>",
     "aws_access_key": "AKIA<C16> ASIA<C16>",
+    "api_key_bedrock": "ABSK<b126>== bedrock-api-key-<b400>",
     "digitalocean_token": "dop_v1_<h64>",
     "databricks_token": "dapi<h32> dapi<h32>-2",
     "supabase_key": "sbp_<h40> sb_secret_<a22>_<a8>",
     "vault_token": "hvs.<u90>",
     "github_token": "ghp_<a36> gho_<a36> github_pat_<a22>_<a59> ghs_<d7>_eyJ<u33>.eyJ<u300>.<u86>",
-    "gitlab_token": "glpat-<u20> glrt-<u20> glpat-<u40>.01.<h9>",
+    "gitlab_token": "glpat-<u20> glrt-<u20> GR1348941<u20> glpat-<u40>.01.<h9>",
     "slack_token": "xoxb-<d12>-<d13>-<a24> xapp-1-A<C10>-<d13>-<h64> "
     "hooks.slack.com/services/T<C10>/B<C10>/<a24>",
     "discord_webhook": "discord.com/api/webhooks/<d19>/<u68>",
@@ -85,11 +86,16 @@ IN_CONTEXT = {
         AKIA<C16>,«<b40>»
         <b40>
     """,
-    "azure_key": "AccountName=logs;AccountKey=«<b86>==»;EndpointSuffix=core.windows.net",
+    "azure_key": r"""
+        AccountName=logs;AccountKey=«<b86>==»;EndpointSuffix=core.windows.net
+        https://logs.example.net/a?sv=2022-11-02&sig=«<a20>%2B<a22>%3D»&sp=r and ?sig=short
+        The app signs in with «<a3>8Q~<u34>».
+    """,
     "url_password": r"""
         postgres://app:«hunter2»@db.internal:5432/app and redis://:«<a20>»@cache
         mongodb+srv://app:«p@ss:w0rd%21»@cluster0.example.net/?retryWrites=true
         {"a":"amqp://guest:«guest»@rabbit","b":"jo@example.com"}
+        postgres://app:«Zx9/<a12>+k=»@db and http://localhost:5173/node/modules@latest
         postgres://app:${DB_PASSWORD}@db, mysql://user:password@host, https://u:<password>@host
         http://localhost:8080?to=jo@example.com, https://example.com:443/@jo, ssh://git@host:22
     """,
@@ -97,6 +103,8 @@ IN_CONTEXT = {
         curl -H "Authorization: Bearer «<a32>»" https://example.com
         {"Authorization": "Basic «dXNlcjpodW50ZXIy»"}
         authorization: token «<h40>».
+        {"auths": {"registry.example.com": {"auth": "«am86aHVudGVyMmh1bnRlcg==»"}}}
+        _auth=«am86aHVudGVyMmh1bnRlcg==»⏎{"auth": "ClientKeyStore"}⏎use_auth = BasicCredential
         Bearer $TOKEN, Bearer YOUR_API_KEY_HERE, Bearer {token}, Bearer <access-token>
         Bearer authentication needs bearer responsibilities; the bearer token-based scheme
     """,
@@ -119,6 +127,26 @@ IN_CONTEXT = {
         The private key is extractable. API_KEY: `x-${name}-api-key`
         **Password:** «Tr0ub4dor» or password: `«swordfish»`
         PASSWORD=«pässwörd&!x;y» && TOKEN=$CI_TOKEN2; {"token": 0.123456789012}
+        password: str = "«swordfish»"; const apiKey: string = '«<a20>»'
+        SECRET_KEY='«x!9@#k$2 (z)q»'⏎ACCESS_TOKEN = "access_token"
+        <password>«swordfish»</password> <apiKey>«<a20>»</apiKey> <password>${db.pass}</password>
+        <add key="ApiKey" value="«<a20>»"/> {"name": "DB_PASSWORD", "value": "«swordfish»"}
+        - name: DB_PASSWORD⏎  value: «swordfish»⏎- name: API_TOKEN⏎  valueFrom: secretKeyRef
+        define('DB_PASSWORD', '«Tr0ub4dor»'); fields = ["password", "password2", "token", "email"]
+        ("authtoken", "0001_initial"), ("password", "username"), the password "field" is empty
+        CREATE USER a WITH PASSWORD '«swordfish»'; CREATE USER b IDENTIFIED BY '«swordfish»';
+        deploy --token «<a20>» --db-password «Tr0ub4dor» and the --password option
+        mysql -u root -p«swordfish» shop; sshpass -p «swordfish» ssh db; mysql -p shop
+        curl -u admin:«swordfish» https://example.com
+        docker run -u 1000:1000 -p 8080:80 --user app:staff web; mkdir -p build; find . -print
+        Passwort: «Tr0ub4dor» 密码：«Tr0ub4dor»。mot de passe : «Tr0ub4dor» пароль: «Tr0ub4dor»
+        Passwort: vergessen? "contraseña": "Contraseña"
+        SECRET_KEY = b"«<a20>»"; password = r'«swordfish»'; JWT_SECRET=«shhhh1»
+        DB_PASSWORD_PROD=«swordfish» API_KEY_2=«<a20>» PASSWORD_MIN_LENGTH=1024
+        password                   = "«swordfish»"⏎Ocp-Apim-Subscription-Key: «<h32>»
+        ENV DB_PASSWORD «Tr0ub4dor»⏎machine example.com login jo password «Tr0ub4dor»
+        The password for the admin account is «Tr0ub4dor» but the password for Jo is wrong
+        {"secret": "projects/123/secrets/db", "SECRET": "arn:aws:secretsmanager:eu-west-1:1"}
         My password: «Hunter2!»
         password = request.form["password"]; token = get_token(); api_key=os.environ["API_KEY"]
         def login(password: str, token: AccessToken, api_key: SecretStr | None = None):

@@ -1,0 +1,207 @@
+"""Passwords and tokens known by the name or option they are given to. Only the value is masked."""
+
+import re
+
+from regex import Match
+
+from guardrails.engine.detector import Detector, Entity
+from guardrails.engine.entities.edges import text_before
+from guardrails.engine.entities.placeholders import SURELY_SECRET, has_digit, unless_placeholder
+
+# Calls, subscripts, attributes and types: code that fetches a secret is not one.
+_CODE = re.compile(
+    r"[(\[]|[!&*@]*[A-Za-z_$][\w$]*(?:[(\[<]|(?:\??\.|::|->)[A-Za-z_]\w+(?:$|[^\w!@#]))"
+    r"|\w+[)}\]:,]+(?:$|[A-Za-z_]+\b)"
+)
+_LOCATION = re.compile(r"https?://|arn:|projects/|(?:~|\.{0,2})/[a-z._-]+/|[A-Z]+(?:_[A-Z0-9]+)+$")
+_WORDS = re.compile(r"_*[A-Za-z]+\d{0,3}(?:[_.:/ -]+(?:[A-Za-z]+\d{0,3}|\d{1,4}))*_*$")
+_TOKEN_NAME = re.compile(r"[a-z_]*_token$")
+_FIELD_NAME = re.compile(r"(?i)\w*pass|\d+_[a-z_]+$")
+_IDENTIFIER = re.compile(r"[A-Za-z_.-]+$")
+_NOT_SECRET = re.compile(
+    r"(?i)(?:public(?:_?key)?|publishable|page|next|continuation|idempotency|cache)[_-]?$"
+)
+_TAKES_PASSWORD = re.compile(r"\bsshpass $|\blogin [^\n|;&]*$")
+_TAKES_JOINED_PASSWORD = re.compile(r"\b(?:mysql(?:dump|admin)?|mariadb|sshpass) [^\n|;&]*$")
+
+
+def _assigned(match: Match[str]) -> tuple[int, int] | None:
+    value = match["secret"]
+    if len(value) >= SURELY_SECRET:
+        return match.span("secret")
+    if _NOT_SECRET.search(text_before(match)) or _LOCATION.match(value):
+        return None
+    if '"' in match["operator"] and not match["quote"]:  # A bare mask would break the JSON.
+        return None
+    if not match["quote"] and _CODE.match(value) and not _is_random_in_environment(match, value):
+        return None
+    if "is" in match["operator"] and not match["quote"] and not has_digit(value):
+        return None
+    fits = _is_password(match, value) if match["password"] else _is_token(match, value)
+    return unless_placeholder(match) if fits else None
+
+
+def _assigned_in_prose(match: Match[str]) -> tuple[int, int] | None:
+    """These words label forms and translations more often than they name variables."""
+    has_sign = not match["operator"].endswith((" is ", " is: "))
+    return _assigned(match) if has_sign and has_digit(match["secret"]) else None
+
+
+def _linked(match: Match[str]) -> tuple[int, int] | None:
+    """An XML element, a name and value pair, a call's two arguments, an SQL clause or an option."""
+    value = match["secret"]
+    if len(value) >= SURELY_SECRET:
+        return match.span("secret")
+    if _NOT_SECRET.search(text_before(match)) or _LOCATION.match(value) or " " in value:
+        return None
+    if '"' in (match["pair"] or "") and not match["quote"]:  # A bare mask would break the JSON.
+        return None
+    if match["password"]:
+        is_sql = match[0].startswith(("PASSWORD '", "IDENTIFIED BY '"))
+        fits = bool(is_sql or match["element"] or match["pair"]) or has_digit(value)
+    else:
+        is_random = len(value) >= 12 and has_digit(value) and not _WORDS.match(value)
+        fits = is_random and match["name"] != "_key"
+    is_name = match["argument"] and _FIELD_NAME.match(value)
+    return unless_placeholder(match) if fits and not is_name else None
+
+
+def _after_short_option(match: Match[str]) -> tuple[int, int] | None:
+    """`mysql -pSECRET` and `curl -u jo:SECRET`. Other commands mean a port or a group by these."""
+    value, before = match["secret"], text_before(match)
+    if match["user"]:
+        fits = "curl " in before or (has_digit(value) and not value.isdigit())
+    else:
+        # After `mysql -p` and a space comes the database, and the password is asked for.
+        commands = _TAKES_PASSWORD if match[0].startswith("-p ") else _TAKES_JOINED_PASSWORD
+        fits = commands.search(before) is not None
+    return unless_placeholder(match) if fits else None
+
+
+def _is_environment(match: Match[str]) -> bool:
+    """`NAME=value` or `NAME: value`. With spaces round the `=`, a bare value may be a variable."""
+    is_literal = bool(match["quote"]) or match["operator"].rstrip(" ") == ":"
+    return match["name"].isupper() and (is_literal or match["operator"] == "=")
+
+
+def _is_random_in_environment(match: Match[str], value: str) -> bool:
+    """A generated password may hold a dot or a bracket, and so pass for code."""
+    is_open_call = value.endswith(("(", "["))
+    return _is_environment(match) and has_digit(value) and not is_open_call
+
+
+def _is_password(match: Match[str], value: str) -> bool:
+    """A password may be any word, so a bare word counts where no variable could stand."""
+    if " " in value:
+        is_label = value[0].isupper() and not has_digit(value)
+        is_sentence = is_label or "password" in value.lower() or value.count(" ") > 5
+        return _is_environment(match) or not is_sentence
+    if match["quote"]:
+        return True
+    in_parameters = match["operator"] == "=" and text_before(match)[-1:] in (";", "-", "&", "?")
+    in_yaml = match["operator"] == ": " and match["line_end"] is not None and value.islower()
+    return _is_environment(match) or in_parameters or in_yaml or not _IDENTIFIER.match(value)
+
+
+def _is_token(match: Match[str], value: str) -> bool:
+    """`token` and `key` name many things besides secrets, so the value must look like one."""
+    name = match["name"].lower()
+    if " " in value:
+        return name.startswith("secret") and _is_environment(match) and has_digit(value)
+    if name == "secret" and _is_environment(match) and has_digit(value):
+        return True
+    if value.isdigit() or len(value) < 8 or _TOKEN_NAME.match(value):
+        return False
+    if name == "_key":
+        return len(value) >= 16 and match["name"].isupper() and not _WORDS.match(value)
+    if _is_environment(match):
+        return True
+    if name != "token" and match["quote"] and has_digit(value):
+        return True
+    return len(value) >= 12 and not _WORDS.match(value)
+
+
+_SUFFIX = r"(?:_(?:[0-9]{1,2}|PROD|PRODUCTION|LIVE|STAGING|DEV|TEST|OLD|NEW))?"
+_IS = r"(?: (?:for|of|to) [\w .@-]{1,32}?)? is:? "
+_NAME = (
+    r"(?P<name>(?i:(?P<password>pass(?:word|wd|phrase)|(?<![a-z])pwd|(?<!_to|rst|ond|one)_pass)"
+    r"|secret(?:[_-]?key(?:_base)?)?|token|credentials"
+    r"|(?:api|access|auth|private|signing|encryption|master|license|subscription)[_ -]?key|_key))"
+    rf"{_SUFFIX}"
+)
+_OPERATOR = (
+    r"(?P<operator>: ?&?[A-Za-z][\w\[\]]{1,15}(?: \| None)? ?= ?(?=\\?[\"'])"
+    r"|(?:\\?[\"']|\*\*)?\]?[ \t]{0,32}(?::=|=>|:\*\*(?= )|[:=])[ \t]{0,32}"
+    rf"(?:[bru](?=\\?[\"']))?|{_IS})"
+)
+_FIRST = r"(?![\s,;:=)\]}+>|])"
+_PLAIN = r"[^\"\\\n]"
+# An escape, or a quote that cannot be the closing one, as in a JSON string that was decoded.
+_INNER = r"(?:\\.|\"(?=[A-Za-z0-9]))"
+_BARE = r"[!#-%(-+\--:<-\[\]-_a-~\u00c0-\u024f]"
+_NOT_NEXT_PARAMETER = r"[&,;](?![\w-]{1,24}[=:]|\w{1,16} \w{1,16}=|[\s\"'`\\&{}\[\])]|\Z)"
+# A value stops short of a backslash that may start an escape of the JSON round it.
+_VALUE = (
+    rf"(?:(?P<quote>\"){_FIRST}"
+    rf"(?P<secret>(?:{_PLAIN}|{_INNER}){{4}}{_PLAIN}*+(?:{_INNER}{_PLAIN}*+)*+)"
+    rf"|(?P<quote>\\\"){_FIRST}(?P<secret>{_PLAIN}{{4,}}+)"
+    rf"|(?P<quote>'){_FIRST}(?P<secret>[^'\"\\\n]{{4,}}+)"
+    rf"|(?P<quote>`){_FIRST}(?P<secret>[^`\"\\\n]{{4,}}+)"
+    rf"|{_FIRST}(?P<secret>(?:{_BARE}|{_NOT_NEXT_PARAMETER}){{4,}}+))"
+    r"(?=(?P<line_end>[\r\n]|\\n|\Z)?)"
+)
+_FOREIGN_NAME = (
+    r"(?P<name>(?P<password>(?i:passwort|kennwort|contraseña|senha|mot de passe|wachtwoord|hasło"
+    r"|пароль)|密[码碼]|パスワード|비밀번호))"
+)
+# How a name and its value are joined where there is no operator.
+_LINK = (
+    r"(?:(?P<pair>\\?[\"']?,?(?:\s|\\n){1,24}\\?[\"']?(?i:value)\\?[\"']?[:=] ?)"
+    r"|(?P<argument>\\?[\"'], ?)(?=\\?[\"'])"
+    r"| (?:(?=\\?[\"'])|(?<=(?:--[a-z-]{4,24}|ENV \w{4,40}|login \S{1,32} password) )(?!-)))"
+)
+_ELEMENT = r"(?P<element>>)(?P<secret>[^<\s\"\\]{4,256}+)(?=</)"
+_LINK_TRIGGER = r"(?:>|[\\\"']{0,2},?(?:\s|\\n){1,24}[\\\"']{0,2}value|\\?[\"'],| \\?[\"'])"
+_NAME_ENDS = r"(?:pass(?:word|wd|phrase)?|pwd|secret|token|credentials|key|_base)"
+
+SECRET_ASSIGNMENT = Entity(
+    name="secret_assignment",
+    title="Assigned password or secret",
+    group="secret",
+    matches="The value given to a name ending in `password`, `secret`, `token` or `api_key`, in "
+    "`.env` files, YAML, JSON, XML, code, SQL, URLs, connection strings, command lines or "
+    "`my password is hunter2`. `password` in twelve languages",
+    leaves="Placeholders, variables, calls, types and paths; a plain word in a sentence",
+    detectors=(
+        Detector(
+            pattern=_NAME + _OPERATOR + _VALUE,
+            trigger=rf"(?i){_NAME_ENDS}{_SUFFIX}(?:[\\\"'*\]]{{0,3}}[ \t]{{0,32}}[:=]| is[: ])"
+            rf"|{_NAME_ENDS}{_SUFFIX} (?:for|of|to) ",
+            reach=64,
+            validate=_assigned,
+        ),
+        Detector(
+            pattern=_FOREIGN_NAME + _OPERATOR + _VALUE,
+            trigger=r"(?i)(?:wort|contrase\?a|senha|passe|woord|has\?o|\?\?)"
+            r"[\\\"'*\]]{0,3}[ \t]{0,32}[:=][ \t]{0,32}[!->@-~]",
+            reach=84,
+            validate=_assigned_in_prose,
+        ),
+        Detector(
+            pattern=rf"(?:{_NAME}|(?P<password>(?i:identified by)))"
+            rf"(?:{_ELEMENT}|{_LINK}{_VALUE})",
+            trigger=rf"(?i)(?:{_NAME_ENDS}|identified by){_SUFFIX}{_LINK_TRIGGER}"
+            rf"|(?:--[a-z-]{{0,24}}|ENV \w{{0,40}}|login \S{{1,32}} ){_NAME_ENDS}{_SUFFIX} ",
+            reach=84,
+            validate=_linked,
+        ),
+        Detector(
+            pattern=rf"(?<= )(?:-p ?|(?P<user>(?:-u|--user) [\"']?[\w.@-]{{0,64}}+:))"
+            rf"[\"']?(?P<secret>{_BARE}{{4,}}+)",
+            trigger=r" (?:-p ?[^ ]|(?:-u|--user) )",
+            reach=8,
+            validate=_after_short_option,
+        ),
+    ),
+    vague=True,
+)
