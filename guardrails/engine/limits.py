@@ -37,9 +37,10 @@ class Budget:
     Rules that only record have as much again, so that they can take none from the rules that act.
     """
 
-    __slots__ = ("_seconds", "unfinished")
+    __slots__ = ("_seconds", "stretch", "unfinished")
 
     def __init__(self, seconds: float) -> None:
+        self.stretch = seconds
         # Indexed by whether the rule acts.
         self._seconds = [seconds, seconds]
         # The rules that only record and ran out of time. They read no further.
@@ -70,5 +71,5 @@ class Budget:
     def earn(self, characters: int, acts: bool) -> None:
         """Top a stream up for a chunk. It cannot save up for one long stall."""
         earned = characters * SECONDS_PER_STREAMED_CHARACTER
-        ceiling = SECONDS_PER_CHUNK + characters * SECONDS_PER_CHARACTER
+        ceiling = self.stretch + characters * SECONDS_PER_CHARACTER
         self._seconds[acts] = min(self._seconds[acts] + earned, ceiling)

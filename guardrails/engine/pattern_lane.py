@@ -7,7 +7,7 @@ import regex
 
 from guardrails.engine.finder import Reading, Search
 from guardrails.engine.gate import MAX_AGE, Gate, State
-from guardrails.engine.limits import SECONDS_PER_CHUNK, SECONDS_PER_STREAMED_CHARACTER
+from guardrails.engine.limits import SECONDS_PER_STREAMED_CHARACTER
 from guardrails.engine.view import View
 
 # An open match longer than this is read again only once it has grown by an eighth.
@@ -30,7 +30,7 @@ class PatternLane:
         self._gate = gate
         self._state = gate.start
         # The CPU time left for teaching the gate, and the offset at which it last learned.
-        self._seconds_to_learn = SECONDS_PER_CHUNK
+        self._seconds_to_learn = reading.stretch
         self._learned_at = 0
         self._view = view
         self._context = context
@@ -83,7 +83,7 @@ class PatternLane:
         started, offset = thread_time(), self._view.origin(index)
         state = self._gate.learn(state, character)
         earned = (offset - self._learned_at) * SECONDS_PER_STREAMED_CHARACTER
-        seconds = min(self._seconds_to_learn + earned, SECONDS_PER_CHUNK)
+        seconds = min(self._seconds_to_learn + earned, self._reading.stretch)
         self._seconds_to_learn, self._learned_at = seconds - (thread_time() - started), offset
         return state
 

@@ -6,7 +6,7 @@ from typing import Self
 
 from guardrails.engine.compiler import Compiler
 from guardrails.engine.finder import Finder, Reading
-from guardrails.engine.limits import SECONDS_PER_CALL, SECONDS_PER_CHARACTER
+from guardrails.engine.limits import SECONDS_PER_CALL, SECONDS_PER_CHARACTER, SECONDS_PER_CHUNK
 from guardrails.engine.parsing import parse_rules
 from guardrails.engine.rendering import render
 from guardrails.engine.rules import Rule
@@ -82,16 +82,20 @@ class Policy:
         return verdicts
 
     def stream(
-        self, before: str = "", tally: Tally | None = None, tool_call: bool = False
+        self,
+        before: str = "",
+        tally: Tally | None = None,
+        tool_call: bool = False,
+        budget: float = SECONDS_PER_CHUNK,
     ) -> Stream:
-        """Start one block of output text."""
+        """Start one block of output text. Users' patterns may take `budget` seconds at a stretch."""
         if tool_call not in self._stream_finders:
             targets = self._compiler.targets(Passage("", "assistant", True, tool_call), "output")
             self._stream_finders[tool_call] = (
                 self._compiler.finders([target for target in targets if target.acts]),
                 self._compiler.finders([target for target in targets if not target.acts]),
             )
-        return Stream(*self._stream_finders[tool_call], before, tally)
+        return Stream(*self._stream_finders[tool_call], before, tally, budget)
 
     def _screen_passage(self, passage: Passage, stage: str, reading: Reading) -> Verdict:
         for finder in self._finders_for(passage, stage):

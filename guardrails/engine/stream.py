@@ -9,7 +9,7 @@ import sys
 from collections.abc import Sequence
 
 from guardrails.engine.finder import Finder, Reading
-from guardrails.engine.limits import HOLD_CAP, SECONDS_PER_CHUNK, LimitReached, OutOfTime
+from guardrails.engine.limits import HOLD_CAP, LimitReached, OutOfTime
 from guardrails.engine.rendering import Edit, in_order, masks, precedence, splice, truncates, unions
 from guardrails.engine.verdict import Tally, Violation
 
@@ -21,14 +21,19 @@ class Stream:
     """After a block or a `LimitReached`, a stream releases nothing more."""
 
     def __init__(
-        self, hiding: Sequence[Finder], watching: Sequence[Finder], before: str, tally: Tally | None
+        self,
+        hiding: Sequence[Finder],
+        watching: Sequence[Finder],
+        before: str,
+        tally: Tally | None,
+        budget: float,
     ) -> None:
         self.blocked = False
         self._ended = False
         self._half_pair = ""
         self._passed = 0
-        self._holdback = _Holdback(hiding, before, tally) if hiding else None
-        self._watcher = _Watcher(watching, before, tally) if watching else None
+        self._holdback = _Holdback(hiding, before, Reading(budget, tally)) if hiding else None
+        self._watcher = _Watcher(watching, before, Reading(budget, tally)) if watching else None
 
     def feed(self, chunk: str) -> str:
         """Take the next chunk, and answer the text that is now safe to release."""
@@ -71,6 +76,11 @@ class Stream:
         return tuple(self._watcher.catch_up().unfinished.values()) if self._watcher else ()
 
     @property
+    def ran_out(self) -> bool:
+        """Whether a rule that only records has run out of time so far. Asking reads nothing."""
+        return self._watcher is not None and self._watcher.ran_out
+
+    @property
     def held(self) -> int:
         """How many characters have been taken and not yet released."""
         return len(self._holdback.text) + len(self._half_pair) if self._holdback else 0
@@ -95,9 +105,9 @@ class Stream:
 
 
 class _Holdback:
-    def __init__(self, finders: Sequence[Finder], before: str, tally: Tally | None) -> None:
-        self._reading = Reading(SECONDS_PER_CHUNK, tally)
-        self._lanes = [finder.lane(before, self._reading) for finder in finders]
+    def __init__(self, finders: Sequence[Finder], before: str, reading: Reading) -> None:
+        self._reading = reading
+        self._lanes = [finder.lane(before, reading) for finder in finders]
         self.violations: list[Violation] = []
         self.edits: list[Edit] = []
         self.blocked = False
@@ -183,9 +193,9 @@ class _Holdback:
 
 
 class _Watcher:
-    def __init__(self, finders: Sequence[Finder], before: str, tally: Tally | None) -> None:
-        self._reading = Reading(SECONDS_PER_CHUNK, tally)
-        self._lanes = [finder.lane(before, self._reading) for finder in finders]
+    def __init__(self, finders: Sequence[Finder], before: str, reading: Reading) -> None:
+        self._reading = reading
+        self._lanes = [finder.lane(before, reading) for finder in finders]
         self._unread = ""
 
     def feed(self, chunk: str) -> None:
@@ -198,6 +208,10 @@ class _Watcher:
         self._read()
         for lane in self._lanes:
             lane.close()
+
+    @property
+    def ran_out(self) -> bool:
+        return bool(self._reading.unfinished)
 
     def catch_up(self) -> Reading:
         if self._unread:
