@@ -1,4 +1,5 @@
 from itertools import islice
+from typing import Any
 
 from django.http import StreamingHttpResponse
 from drf_spectacular.types import OpenApiTypes
@@ -18,12 +19,12 @@ from console.evals.serializers import (
     RunSerializer,
     SampleSerializer,
 )
+from console.guardrails.api import find_guardrail
+from console.paging import Pager
 from guardrails.evals import review, storage, writes
 from guardrails.evals.reading import UnreadableCorpus
 from guardrails.workspaces.changes import Invalid
 from guardrails.workspaces.models import Role
-
-PAGE_SIZE = 100
 
 
 @extend_schema(tags=["Evals"])
@@ -84,7 +85,7 @@ class Start(EvalView):
 
     @extend_schema(summary="Start a run", request=RunForm, responses={202: RunSerializer})
     def post(self, request: Request, id: int) -> Response:
-        guardrail = lookups.find_guardrail(self.actor, id)
+        guardrail = find_guardrail(self.actor, id)
         asked = cleaned(RunForm, self.body)
         corpus = lookups.find_corpus(self.actor, asked["corpus_id"])
         run = writes.start_run(self.actor, guardrail, corpus, asked.get("rules"), asked["compare"])
@@ -94,7 +95,7 @@ class Start(EvalView):
 class Runs(EvalView):
     @extend_schema(summary="List a guardrail's runs", responses=RunSerializer(many=True))
     def get(self, request: Request, id: int) -> Response:
-        return self.listed(lookups.find_guardrail(self.actor, id).runs.all(), RunSerializer)
+        return self.listed(find_guardrail(self.actor, id).runs.all(), RunSerializer)
 
 
 class RunDetail(EvalView):
@@ -118,13 +119,13 @@ class Results(EvalView):
 
     @extend_schema(
         summary="List a run's samples, with what happened to each",
-        parameters=[BrowseForm],
+        parameters=[BrowseForm, OpenApiParameter("page_size", int)],
         responses=ResultSerializer(many=True),
     )
     def get(self, request: Request, id: int) -> Response:
         run = lookups.find_run(self.actor, id)
         found = lookups.find_results(self.actor, run, request.query_params)
-        page = list(islice(found, PAGE_SIZE))
+        page = list(islice(found, Pager().get_page_size(request)))
         following = None
         if next(found, None):
             following = replace_query_param(request.build_absolute_uri(), "after", page[-1].number)
@@ -141,6 +142,10 @@ class Export(EvalView):
         run = lookups.find_run(self.actor, id)
         found = lookups.find_results(self.actor, run, request.query_params)
         return export.download(run, found, kind)
+
+    def perform_content_negotiation(self, request: Request, force: bool = False) -> Any:
+        """The address names the format, whatever the client says it accepts."""
+        return super().perform_content_negotiation(request, force=True)
 
 
 class Compare(EvalView):

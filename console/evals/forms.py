@@ -11,8 +11,7 @@ from guardrails.evals.reading import Choices
 from guardrails.evals.reading.choices import DELIMITERS, ENCODINGS, MEANINGS
 from guardrails.evals.review import CHANGES, VIEWS
 from guardrails.workspaces.changes import Invalid
-
-MAX_ID = 2**63 - 1
+from matches.filters import MAX_ID
 
 
 class Upload(NamedTuple):

@@ -13,13 +13,8 @@ from guardrails.evals import storage
 from guardrails.evals.models import Corpus, Run
 from guardrails.evals.review import Reviewed, browse
 from guardrails.evals.samples import Sample
-from guardrails.policies.models import Guardrail
 from guardrails.workspaces.changes import Actor
 from guardrails.workspaces.models import Role
-
-
-def find_guardrail(actor: Actor, id: int) -> Guardrail:
-    return get_object_or_404(Guardrail, workspace=actor.workspace, pk=id)
 
 
 def find_corpus(actor: Actor, id: int) -> Corpus:

@@ -17,6 +17,7 @@ from console.evals import export, lookups, report
 from console.evals.forms import RunForm, cleaned, read_upload
 from console.evals.preview import refused, try_reading
 from console.evals.uploads import MAX_UPLOAD_BYTES
+from console.guardrails.api import find_guardrail
 from console.pages import page
 from guardrails.engine import InvalidRules, parse_rules
 from guardrails.evals import storage, writes
@@ -30,7 +31,7 @@ from guardrails.workspaces.models import Role
 @page(Role.VIEWER)
 def tab(request: HttpRequest, actor: Actor, id: int) -> HttpResponse:
     """Opens on the run that the page's address names, or else on the latest."""
-    guardrail = lookups.find_guardrail(actor, id)
+    guardrail = find_guardrail(actor, id)
     query = QueryDict(urlsplit(request.headers.get("HX-Current-URL", "")).query)
     named = query.get("run", "")
     runs = lookups.runs_of(actor).filter(guardrail=guardrail)
@@ -75,14 +76,14 @@ def start(request: HttpRequest, actor: Actor, id: int) -> HttpResponse:
 @page(Role.DEVELOPER)
 @require_POST
 def preview(request: HttpRequest, actor: Actor, id: int) -> HttpResponse:
-    context = {"guardrail": lookups.find_guardrail(actor, id)} | try_reading(_answers(request))
+    context = {"guardrail": find_guardrail(actor, id)} | try_reading(_answers(request))
     return render(request, "evals/preview.html", context)
 
 
 @page(Role.DEVELOPER)
 @require_POST
 def upload(request: HttpRequest, actor: Actor, id: int) -> HttpResponse:
-    guardrail = lookups.find_guardrail(actor, id)
+    guardrail = find_guardrail(actor, id)
     answers = _answers(request)
     try:
         corpus = writes.upload_corpus(actor, *read_upload(answers))
@@ -96,7 +97,7 @@ def upload(request: HttpRequest, actor: Actor, id: int) -> HttpResponse:
 @page(Role.DEVELOPER)
 @require_POST
 def delete(request: HttpRequest, actor: Actor, id: int, corpus_id: int) -> HttpResponse:
-    guardrail = lookups.find_guardrail(actor, id)
+    guardrail = find_guardrail(actor, id)
     writes.delete_corpus(actor, lookups.find_corpus(actor, corpus_id))
     return render(request, "evals/body.html", _body(actor, guardrail))
 
@@ -163,7 +164,7 @@ def _body(
 
 def _chosen(request: HttpRequest, actor: Actor, id: int) -> tuple[Guardrail, Corpus]:
     asked = _or_400(cleaned, RunForm, {"corpus_id": request.POST.get("corpus_id")})
-    return lookups.find_guardrail(actor, id), lookups.find_corpus(actor, asked["corpus_id"])
+    return find_guardrail(actor, id), lookups.find_corpus(actor, asked["corpus_id"])
 
 
 def _draft(request: HttpRequest) -> Any:

@@ -78,24 +78,18 @@ class OneGuardrail(GuardrailView):
         return shown(find_guardrail(self.actor, id))
 
     @extend_schema(
-        summary="Replace a policy", request=GuardrailFields, responses=GuardrailSerializer
-    )
-    def put(self, request: Request, id: int) -> Response:
-        """Replace the policy. `enabled`, `is_default`, `locked` and logging stay unless named."""
-        guardrail = find_guardrail(self.actor, id)
-        return shown(writes.replace_guardrail(self.actor, guardrail, self.body))
-
-    @extend_schema(
         summary="Change a guardrail", request=shapes.GuardrailChanges, responses=GuardrailSerializer
     )
     def patch(self, request: Request, id: int) -> Response:
-        """Change only the fields in the body."""
+        """Change only the fields in the body. `rules` replaces the whole list."""
         guardrail = find_guardrail(self.actor, id)
         return shown(writes.update_guardrail(self.actor, guardrail, self.body))
 
+    put = patch
+
     @extend_schema(summary="Delete a guardrail", responses={204: None})
     def delete(self, request: Request, id: int) -> Response:
-        """Delete a guardrail and its history. While keys use it, the answer is 409."""
+        """Its history can still be read. While keys use it, the answer is 409."""
         writes.delete_guardrail(self.actor, find_guardrail(self.actor, id))
         return Response(status=204)
 
@@ -105,7 +99,7 @@ class KeysInUse(GuardrailView):
 
     @extend_schema(summary="List its keys", responses=AttachedKeySerializer(many=True))
     def get(self, request: Request, id: int) -> Response:
-        """The keys that the guardrail is attached to."""
+        """The keys that it is attached to, without those that only follow it as the default."""
         return self.listed(find_guardrail(self.actor, id).keys.all(), AttachedKeySerializer)
 
 

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
+from guardrails.keys.coverage import Coverage
 from guardrails.keys.models import Key
 from guardrails.policies.models import Guardrail
 from guardrails.workspaces.models import Workspace
@@ -12,11 +13,11 @@ def keys_by_guardrail(
     keys: Iterable[Key], guardrails: Sequence[Guardrail]
 ) -> dict[int | None, list[Key]]:
     """Under None are the keys whose calls nothing screens."""
-    working = {guardrail.pk: guardrail for guardrail in guardrails if guardrail.enabled}
-    default = next((pk for pk, guardrail in working.items() if guardrail.is_default), None)
+    coverage = Coverage(guardrails)
     grouped = defaultdict(list)
     for key in keys:
-        grouped[key.guardrail_id if key.guardrail_id in working else default].append(key)
+        applied = coverage.of(key)
+        grouped[applied.pk if applied else None].append(key)
     return grouped
 
 

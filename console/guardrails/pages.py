@@ -1,10 +1,10 @@
-"""The list of guardrails, the presets, and the editor with its history."""
+"""The list of guardrails, the presets, and the editor."""
 
 from dataclasses import asdict
 from typing import Any
 
 from django.contrib import messages
-from django.core.paginator import Paginator
+from django.db.models import Exists, OuterRef, QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
@@ -13,12 +13,12 @@ from django.views.decorators.http import require_POST, require_safe
 from console.guardrails.api import find_guardrail, policy_download, uploaded_policy
 from console.guardrails.coverage import keys_by_guardrail
 from console.guardrails.first_run import FirstRunForm, presets_by_category, prompt_caught_by, set_up
-from console.guardrails.history_api import compared
+from console.guardrails.history_pages import named_version, number_in, version_page
 from console.guardrails.meta import catalogue
 from console.guardrails.preview import stream_notes
 from console.keys.snippets import examples
 from console.pages import page
-from guardrails.policies.models import Guardrail
+from guardrails.policies.models import Guardrail, Version
 from guardrails.policies.presets import PRESETS
 from guardrails.policies.schema import POLICY_FIELDS
 from guardrails.policies.writes import (
@@ -32,7 +32,7 @@ from guardrails.workspaces.changes import Actor, Invalid
 from guardrails.workspaces.models import Role
 from matches.queries import daily_by_guardrail
 
-VERSIONS_A_PAGE = 25
+DELETED_SHOWN = 50
 
 
 @page(Role.VIEWER)
@@ -48,6 +48,7 @@ def listing(request: HttpRequest, actor: Actor) -> HttpResponse:
         {
             "guardrail": guardrail,
             "actions": _actions(guardrail.rule_list()),
+            "enforces": _enforces(guardrail),
             "keys": covered[guardrail.pk],
             "counts": counts[guardrail.pk],
             "total": sum(counts[guardrail.pk]),
@@ -55,7 +56,24 @@ def listing(request: HttpRequest, actor: Actor) -> HttpResponse:
         for guardrail in guardrails
     ]
     context = {"rows": rows, "unguarded": covered[None], "may_edit": may_edit}
-    return render(request, "guardrails/list.html", context)
+    return render(request, "guardrails/list.html", context | {"deleted": _deleted(actor)})
+
+
+def _deleted(actor: Actor) -> QuerySet[Version]:
+    """The last version of each deleted guardrail."""
+    workspace = actor.workspace
+    later = workspace.versions.filter(
+        guardrail=OuterRef("guardrail"), number__gt=OuterRef("number")
+    )
+    orphans = workspace.versions.exclude(guardrail__in=workspace.guardrails.all())
+    return orphans.exclude(Exists(later)).order_by("-created_at")[:DELETED_SHOWN]
+
+
+def _enforces(guardrail: Guardrail) -> bool:
+    return guardrail.mode == Guardrail.Mode.ENFORCE and any(
+        rule.get("enabled", True) and rule.get("mode") != Guardrail.Mode.MONITOR
+        for rule in guardrail.rule_list()
+    )
 
 
 def _actions(rules: list[dict[str, Any]]) -> list[str]:
@@ -83,7 +101,7 @@ def start(request: HttpRequest, actor: Actor) -> HttpResponse:
 
 def _first_run_page(request: HttpRequest, actor: Actor, form: FirstRunForm) -> HttpResponse:
     context = {"form": form, "may_add_provider": actor.role >= Role.ADMIN, "may_edit": True}
-    return render(request, "guardrails/first_run.html", context)
+    return render(request, "guardrails/first_run.html", context | {"deleted": _deleted(actor)})
 
 
 @page(Role.VIEWER)
@@ -100,6 +118,10 @@ def presets(request: HttpRequest, actor: Actor) -> HttpResponse:
 @require_safe
 def new(request: HttpRequest, actor: Actor) -> HttpResponse:
     """A viewer may open it too, to read a preset's rules."""
+    if "copy" in request.GET:
+        original = named_version(request, actor, number_in(request, "copy")).snapshot
+        policy = {name: original[name] for name in (*POLICY_FIELDS, "preset")}
+        return _editor(request, actor, None, policy)
     try:
         fields = preset_fields(request.GET.get("preset"))
     except Invalid:
@@ -110,7 +132,11 @@ def new(request: HttpRequest, actor: Actor) -> HttpResponse:
 @page(Role.VIEWER)
 @require_safe
 def edit(request: HttpRequest, actor: Actor, id: int) -> HttpResponse:
-    return _editor(request, actor, find_guardrail(actor, id), {})
+    """An address that names a version, or a deleted guardrail, leads to its history."""
+    guardrail = actor.workspace.guardrails.filter(pk=id).first()
+    if guardrail is None or "version" in request.GET:
+        return version_page(request, actor, id)
+    return _editor(request, actor, guardrail, {})
 
 
 @page(Role.DEVELOPER)
@@ -120,7 +146,7 @@ def import_file(request: HttpRequest, actor: Actor) -> HttpResponse:
     try:
         given = proposed(actor, uploaded_policy(request.FILES))
     except Invalid as invalid:
-        messages.error(request, f"The file was not imported. {' '.join(invalid.errors.values())}")
+        messages.error(request, f"The file was not imported: {invalid}")
         return redirect("guardrails")
     namesake = actor.workspace.guardrails.filter(name=given["name"]).first()
     actor.require(least_role_to_change(namesake or Guardrail()))
@@ -153,7 +179,16 @@ def _editor(
         "list_url": reverse("guardrails"),
         "connections_url": reverse("connections"),
     }
-    context = {"guardrail": guardrail, "data": data, "may_lock": actor.role >= Role.ADMIN}
+    context: dict[str, Any] = {
+        "guardrail": guardrail,
+        "data": data,
+        "may_lock": actor.role >= Role.ADMIN,
+    }
+    if guardrail:
+        keys = actor.workspace.keys.filter(enabled=True).order_by("name")
+        context["keys"] = keys_by_guardrail(keys, list(actor.workspace.guardrails.all()))[
+            guardrail.pk
+        ]
     return render(request, "guardrails/editor.html", context)
 
 
@@ -161,29 +196,3 @@ def _editor(
 @require_safe
 def export(request: HttpRequest, actor: Actor, id: int) -> HttpResponse:
     return policy_download(find_guardrail(actor, id))
-
-
-@page(Role.VIEWER)
-@require_safe
-def history(request: HttpRequest, actor: Actor, id: int) -> HttpResponse:
-    guardrail = find_guardrail(actor, id)
-    versions = Paginator(guardrail.versions.defer("snapshot"), VERSIONS_A_PAGE)
-    latest = {"from": max(guardrail.version - 1, 1), "to": guardrail.version}
-    context = {
-        "guardrail": guardrail,
-        "versions": versions.get_page(request.GET.get("page")),
-        "numbers": range(guardrail.version, 0, -1),
-        "diff": compared(guardrail, latest),
-        "may_edit": actor.role >= least_role_to_change(guardrail),
-    }
-    return render(request, "guardrails/history.html", context)
-
-
-@page(Role.VIEWER)
-@require_safe
-def diff(request: HttpRequest, actor: Actor, id: int) -> HttpResponse:
-    try:
-        found = compared(find_guardrail(actor, id), request.GET.dict())
-    except Invalid:
-        raise Http404 from None
-    return render(request, "guardrails/diff.html", {"diff": found})

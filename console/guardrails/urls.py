@@ -1,6 +1,6 @@
 from django.urls import path
 
-from console.guardrails import api, draft_api, history_api, pages
+from console.guardrails import api, draft_api, history_api, history_pages, pages
 
 API, ONE = "api/guardrail", "api/guardrail/<int:id>"
 PAGES, ONE_PAGE = "console/guardrails", "console/guardrails/<int:id>"
@@ -13,8 +13,8 @@ urlpatterns = [
     path(f"{PAGES}/import", pages.import_file, name="guardrail-import"),
     path(ONE_PAGE, pages.edit, name="guardrail"),
     path(f"{ONE_PAGE}/export", pages.export, name="guardrail-export"),
-    path(f"{ONE_PAGE}/history", pages.history, name="guardrail-history"),
-    path(f"{ONE_PAGE}/diff", pages.diff, name="guardrail-diff"),
+    path(f"{ONE_PAGE}/history", history_pages.history, name="guardrail-history"),
+    path(f"{ONE_PAGE}/diff", history_pages.diff, name="guardrail-diff"),
     path(API, api.Guardrails.as_view(), name="api-guardrails"),
     path(f"{API}/meta", api.Meta.as_view(), name="api-guardrail-meta"),
     path(f"{API}/my-permissions", api.MyPermissions.as_view(), name="api-guardrail-permissions"),

@@ -1,6 +1,7 @@
 // What every page does: copy buttons, confirmations, menus and local times.
 
 import { confirmed } from "./dialogs.js";
+import "./requests.js";
 
 async function copy(button) {
   const code = button.closest(".snippet").querySelector("pre");

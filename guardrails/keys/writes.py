@@ -5,8 +5,10 @@ from collections.abc import Mapping
 from typing import Any
 
 from guardrails.encryption import digest
+from guardrails.keys.coverage import applied_guardrail
 from guardrails.keys.models import KEY_PREFIX, Key
 from guardrails.keys.schema import KeyFields
+from guardrails.policies.writes import require_leave_of_default
 from guardrails.workspaces.changes import Actor, Forbidden, Invalid, audit, change, validated
 from guardrails.workspaces.models import Role
 
@@ -34,6 +36,7 @@ def create_key(actor: Actor, data: Mapping[str, Any]) -> tuple[Key, str]:
     key = Key(workspace=actor.workspace, digest=digest(secret), hint=f"{KEY_PREFIX}…{secret[-4:]}")
     with change(actor):
         fill(key, data)
+        require_choice_allowed(actor, key)
         key.save()
         audit(actor, "key.create", key, None, key_fields(key))
     return key, secret
@@ -49,6 +52,8 @@ def update_key(actor: Actor, key: Key, data: Mapping[str, Any]) -> Key:
             raise Invalid({"demo": "A demo key is public for good. Make a new key instead."})
         if actor.role < Role.ADMIN and not locks <= locked_guardrails(key):
             raise Forbidden("Only an admin may take a locked guardrail off a key.")
+        if key.guardrail_id != before["guardrail_id"]:
+            require_choice_allowed(actor, key)
         key.save(update_fields=list(KeyFields.model_fields))
         audit(actor, "key.update", key, before, key_fields(key))
     return key
@@ -74,10 +79,12 @@ def fill(key: Key, data: Mapping[str, Any]) -> None:
         setattr(key, name, value)
 
 
+def require_choice_allowed(actor: Actor, key: Key) -> None:
+    if key.workspace.guardrails.filter(pk=key.guardrail_id or 0, is_default=False).exists():
+        require_leave_of_default(actor)
+
+
 def locked_guardrails(key: Key) -> set[int]:
     """Of the key's own guardrail, and the default while that stands in for it."""
-    guardrails = key.workspace.guardrails
-    held = list(guardrails.filter(pk=key.guardrail_id or 0))
-    if not held or not held[0].enabled:
-        held += guardrails.filter(is_default=True, enabled=True)
-    return {guardrail.pk for guardrail in held if guardrail.locked}
+    own = key.workspace.guardrails.filter(pk=key.guardrail_id or 0).first()
+    return {each.pk for each in (own, applied_guardrail(key)) if each and each.locked}

@@ -52,6 +52,11 @@ class Guardrail(models.Model):
         return [{"type": rule.type, **rule.fields} for rule in self.rules.all()]
 
 
+def locked_default(workspace: Workspace) -> Guardrail | None:
+    """The guardrail that every key must use, unless an admin gives it another."""
+    return workspace.guardrails.filter(is_default=True, enabled=True, locked=True).first()
+
+
 class Rule(models.Model):
     guardrail = models.ForeignKey(Guardrail, models.CASCADE, related_name="rules")
     position = models.PositiveSmallIntegerField()
@@ -67,7 +72,12 @@ class Rule(models.Model):
 
 
 class Version(models.Model):
-    guardrail = models.ForeignKey(Guardrail, models.CASCADE, related_name="versions")
+    """Outlives its guardrail, since usage and matches go on naming the version that applied."""
+
+    workspace = models.ForeignKey(Workspace, models.CASCADE, related_name="versions")
+    guardrail = models.ForeignKey(
+        Guardrail, models.DO_NOTHING, db_constraint=False, related_name="versions"
+    )
     number = models.PositiveIntegerField()
     snapshot = models.JSONField()
     summary = models.TextField()

@@ -30,7 +30,7 @@ def _one_line(name: str) -> str:
 
 Name = Annotated[str, Field(max_length=64), AfterValidator(_one_line)]
 Rules = Annotated[list[Annotated[Rule, Field(discriminator="type")]], Field(max_length=MAX_RULES)]
-VersionNumber = Annotated[int, Field(ge=1, lt=2**31, strict=True)]
+VersionNumber = Annotated[int, Field(ge=0, lt=2**31, strict=True)]
 
 
 class Settings(BaseModel):
@@ -63,6 +63,16 @@ class GuardrailFields(Settings):
     """The version that was edited. If another has been saved since, the answer is 409."""
 
 
+class InvalidGuardrail(Invalid):
+    """A rule's message names its rule and field, so the summary leaves out that path."""
+
+    def __str__(self) -> str:
+        return "; ".join(
+            message if path.startswith("rules") else f"{path}: {message.removesuffix('.')}"
+            for path, message in self.errors.items()
+        )
+
+
 def checked_rules(workspace: Workspace, rules: object) -> list[dict[str, Any]]:
     """The rules as they are stored: valid, and with only the fields that their author set."""
     try:
@@ -75,7 +85,7 @@ def checked_rules(workspace: Workspace, rules: object) -> list[dict[str, Any]]:
 
 
 def _invalid(problems: Iterable[Problem]) -> Invalid:
-    return Invalid({_path(problem): str(problem) for problem in problems})
+    return InvalidGuardrail({_path(problem): str(problem) for problem in problems})
 
 
 def _path(problem: Problem) -> str:

@@ -6,10 +6,24 @@ from typing import Any
 from django.shortcuts import get_object_or_404
 
 from guardrails.policies.differences import differences, summary
-from guardrails.policies.models import Guardrail, Rule
+from guardrails.policies.models import Guardrail, Rule, locked_default
 from guardrails.policies.presets import PRESETS
-from guardrails.policies.schema import POLICY_FIELDS, GuardrailFields, Settings, checked_rules
-from guardrails.workspaces.changes import Actor, Conflict, Invalid, audit, change, validated
+from guardrails.policies.schema import (
+    POLICY_FIELDS,
+    GuardrailFields,
+    InvalidGuardrail,
+    Settings,
+    checked_rules,
+)
+from guardrails.workspaces.changes import (
+    Actor,
+    Conflict,
+    Forbidden,
+    Invalid,
+    audit,
+    change,
+    validated,
+)
 from guardrails.workspaces.models import Role
 
 Snapshot = dict[str, Any]
@@ -48,7 +62,7 @@ def proposed(actor: Actor, data: Mapping[str, Any]) -> Snapshot:
     except Invalid as invalid:
         errors |= invalid.errors
     if errors:
-        raise Invalid(errors)
+        raise InvalidGuardrail(errors)
     return fields
 
 
@@ -60,7 +74,7 @@ def create_guardrail(actor: Actor, data: Mapping[str, Any]) -> Guardrail:
     guardrail = Guardrail(workspace=actor.workspace, version=0)
     with change(actor):
         _store(actor, guardrail, after, "Created")
-        audit(actor, "guardrail.create", guardrail, None, after)
+        audit(actor, "guardrail.create", guardrail, None, _numbered(guardrail))
     return guardrail
 
 
@@ -76,9 +90,6 @@ def update_guardrail(actor: Actor, guardrail: Guardrail, data: Mapping[str, Any]
 
 def replace_guardrail(actor: Actor, guardrail: Guardrail, data: Mapping[str, Any]) -> Guardrail:
     """Make the policy exactly what `data` says. The workspace's switches stay unless named."""
-    actor.require(least_role_to_change(guardrail))
-    if "rules" not in data:
-        raise Invalid({"rules": "This field is required. Use PATCH to change only some fields."})
     defaults = {name: blank_fields()[name] for name in POLICY_FIELDS if name != "name"}
     return update_guardrail(actor, guardrail, {**defaults, **data})
 
@@ -97,7 +108,7 @@ def delete_guardrail(actor: Actor, guardrail: Guardrail) -> None:
         guardrail = _latest(actor, guardrail)
         if names := list(guardrail.keys.order_by("name").values_list("name", flat=True)):
             raise Conflict(f"These keys use it: {', '.join(names)}. Give them another guardrail.")
-        audit(actor, "guardrail.delete", guardrail, snapshot(guardrail), None)
+        audit(actor, "guardrail.delete", guardrail, _numbered(guardrail), None)
         guardrail.delete()
 
 
@@ -115,6 +126,14 @@ def require_unused_name(actor: Actor, guardrail: Guardrail, name: str) -> None:
         raise Invalid({"name": "Another guardrail has this name."})
 
 
+def require_leave_of_default(actor: Actor) -> None:
+    """For a change after which a key would use another guardrail than the default."""
+    if actor.role < Role.ADMIN and (default := locked_default(actor.workspace)):
+        raise Forbidden(
+            f"The default guardrail, {default}, is locked: only an admin may have a key use another."
+        )
+
+
 def _latest(actor: Actor, guardrail: Guardrail) -> Guardrail:
     """The row as it is now: since the caller read it, it may have been edited or locked."""
     latest = get_object_or_404(actor.workspace.guardrails, pk=guardrail.pk)
@@ -129,10 +148,17 @@ def _update(actor: Actor, guardrail: Guardrail, fields: Snapshot, reason: str = 
         raise Conflict(f"You edited version {edited}, but the latest is {guardrail.version}.")
     before = snapshot(guardrail)
     after = before | fields
+    if after["enabled"] and not before["enabled"] and guardrail.keys.exists():
+        require_leave_of_default(actor)
     if description := reason or summary(differences(before, after)):
+        former = _numbered(guardrail)
         _store(actor, guardrail, after, description)
-        audit(actor, "guardrail.update", guardrail, before, after)
+        audit(actor, "guardrail.update", guardrail, former, _numbered(guardrail))
     return guardrail
+
+
+def _numbered(guardrail: Guardrail) -> Snapshot:
+    return snapshot(guardrail) | {"version": guardrail.version}
 
 
 def _store(actor: Actor, guardrail: Guardrail, fields: Snapshot, description: str) -> None:
@@ -152,6 +178,7 @@ def _store(actor: Actor, guardrail: Guardrail, fields: Snapshot, description: st
         for position, rule in enumerate(map(dict, fields["rules"]))
     )
     guardrail.versions.create(
+        workspace=actor.workspace,
         number=guardrail.version,
         snapshot=fields,
         summary=description,

@@ -26,6 +26,12 @@ class Editor:
         self.page.goto(f"{self.server.url}/console/guardrails/{self.id}?tab={tab}")
         return self.page
 
+    def open_where_failures_are_expected(self, rules, tab="rules"):
+        """In a second page, since the browser logs a failed request as an error."""
+        page = self.page.context.new_page()
+        page.goto(self.open(rules, tab).url)
+        return page
+
     def stored(self):
         return self.server.api("GET", f"/api/guardrail/{self.id}").json()
 
@@ -102,6 +108,7 @@ def test_two_edits_at_once_are_combined(editor):
     choose(page.locator(".rule").first, "Action", "Block")
     page.get_by_role("button", name="Save", exact=True).click()
     expect(page.locator("#conflict ins", has_text="osprey")).to_be_visible()
+    expect(page.locator("#conflict-title")).to_have_text("admin saved while you were editing")
     page.get_by_role("button", name="Combine with my draft").click()
     expect(page.get_by_label("Block message")).to_have_value("Theirs.")
     save(page, version=3)
@@ -111,6 +118,8 @@ def test_two_edits_at_once_are_combined(editor):
 def test_it_asks_before_logging_raw_content_or_leaving_a_key_unguarded(editor, server):
     page = editor.open([PII])
     server.create("/api/token", name="lone-key", guardrail_id=editor.id)
+    page.reload()
+    expect(page.locator("#applies")).to_have_text("Screens calls on lone-key")
     dialog = page.locator("#confirm")
     page.get_by_label("Log raw content").click()
     expect(dialog).to_contain_text("every developer and admin")
@@ -123,6 +132,7 @@ def test_it_asks_before_logging_raw_content_or_leaving_a_key_unguarded(editor, s
     assert editor.stored()["enabled"]
     dialog.get_by_role("button", name="Save anyway").click()
     expect(page.locator("#state")).to_have_text("Saved as version 2")
+    expect(page.locator("#applies")).to_contain_text("Screens no calls")
     assert (editor.stored()["enabled"], editor.stored()["log_raw_content"]) == (False, False)
 
 
@@ -141,6 +151,35 @@ def test_a_guardrail_is_deleted_once_no_key_uses_it(editor, server):
     page.locator("#confirm").get_by_role("button", name="Delete").click()
     page.wait_for_url("**/console/guardrails")
     assert server.api("GET", f"/api/guardrail/{editor.id}").status_code == 404
+    page.get_by_text("Deleted guardrails").click()
+    page.locator(f"a[href$='/guardrails/{editor.id}']").click()
+    expect(page.locator(".change")).to_contain_text("credit_card")
+
+
+def test_a_draft_survives_a_lost_connection_and_a_new_login(editor, server):
+    page = editor.open_where_failures_are_expected([PII])
+    page.get_by_label("Block message").fill("Kept.")
+    page.context.set_offline(True)
+    open_tab(page, "History")
+    expect(page.locator("#failure")).to_contain_text("cannot be reached")
+    page.context.set_offline(False)
+    open_tab(page, "History")
+    expect(page.locator("#failure")).to_be_hidden()
+
+    page.context.clear_cookies(name="sessionid")
+    page.keyboard.press("Control+s")
+    expect(page.locator("#outcome")).to_contain_text("Log in again in another tab")
+    editor.page.goto("/console/login")
+    editor.page.fill("[name=username]", "admin")
+    editor.page.fill("[name=password]", server.password)
+    editor.page.get_by_role("button", name="Log in").click()
+    editor.page.wait_for_url("**/console/guardrails")
+    save(page, version=2)
+    assert editor.stored()["block_message"] == "Kept."
+
+    server.api("DELETE", f"/api/guardrail/{editor.id}")
+    open_tab(page, "Eval")
+    expect(page.locator("#failure")).to_contain_text("(404). It may have been deleted")
 
 
 def test_highlights_fit_astral_text_and_a_replay_holds_a_card(editor):
@@ -173,10 +212,7 @@ def test_typing_makes_no_paid_call(editor, server):
 
 
 def test_the_test_tab_says_so_when_no_worker_answers(editor, server):
-    address = editor.open([PII], tab="test").url
-    # A page of its own, since the browser logs the 503 as an error.
-    page = editor.page.context.new_page()
-    page.goto(address)
+    page = editor.open_where_failures_are_expected([PII], tab="test")
     worker = server.pid("interactive worker")
     os.kill(worker, signal.SIGSTOP)
     try:

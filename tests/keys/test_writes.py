@@ -70,12 +70,26 @@ def test_only_an_admin_takes_a_locked_guardrail_off_a_key(cast, through):
     own = {"attachment": locked.pk, "default": None}.get(
         through, guardrail(cast.owner, "disabled", enabled=False).pk
     )
-    key, _ = create_key(cast.developer, {"name": "app", "guardrail_id": own})
+    key, _ = create_key(cast.admin, {"name": "app", "guardrail_id": own})
     loose = {"guardrail_id": guardrail(cast.owner, "loose").pk}
     update_key(cast.developer, key, {"name": "renamed"})
     with pytest.raises(Forbidden):
         update_key(cast.developer, key, loose)
     assert update_key(cast.admin, key, loose).guardrail.name == "loose"
+
+
+@pytest.mark.parametrize("enabled", [True, False])
+def test_under_a_locked_default_only_an_admin_gives_a_key_another_guardrail(cast, enabled):
+    floor = guardrail(cast.owner, "floor", locked=True, is_default=True)
+    loose = {"name": "app", "guardrail_id": guardrail(cast.owner, "loose", enabled=enabled).pk}
+    with pytest.raises(Forbidden, match="floor"):
+        create_key(cast.developer, loose)
+    for allowed in (None, floor.pk):
+        key, _ = create_key(cast.developer, {"name": "app", "guardrail_id": allowed})
+        with pytest.raises(Forbidden):
+            update_key(cast.developer, key, loose)
+    exception, _ = create_key(cast.admin, loose)
+    assert update_key(cast.developer, exception, {**loose, "name": "renamed"}).name == "renamed"
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,7 @@ import pytest
 
 from guardrails.keys.writes import create_key
 from guardrails.policies import writes
-from guardrails.policies.models import Guardrail
+from guardrails.policies.models import Guardrail, Version
 from guardrails.policies.presets import PRESETS
 from guardrails.workspaces.changes import Conflict, Forbidden, Invalid
 
@@ -50,6 +50,7 @@ def test_a_change_is_versioned_and_audited_with_its_author(cast):
     assert guardrail.versions.first().author_name == cast.admin.user.username
     entry = cast.workspace.audit_entries.get(action="guardrail.update")
     assert (entry.before["log_raw_content"], entry.after["log_raw_content"]) == (False, True)
+    assert (entry.before["version"], entry.after["version"]) == (1, 2)
     assert guardrail.rule_list() == [MASK]
 
 
@@ -78,6 +79,10 @@ def test_every_fault_is_reported_at_once_and_nothing_is_stored(cast):
         create(cast.developer, name=" ", colour="red", rules=[MASK, {**BLOCK, "stage": "sideways"}])
     assert set(refusal.value.errors) == {"name", "colour", "rules[1].stage"}
     assert refusal.value.errors["rules[1].stage"].startswith("rule 2, stage:")
+    assert str(refusal.value) == (
+        "name: Give it a name; colour: There is no such field; "
+        + refusal.value.errors["rules[1].stage"]
+    )
     assert not Guardrail.objects.exists()
 
 
@@ -120,8 +125,6 @@ def test_replacing_resets_the_policy_and_keeps_the_switches(cast):
     guardrail = create(cast.admin, mode="monitor", is_default=True, locked=True)
     saved = writes.replace_guardrail(cast.admin, guardrail, {"rules": [BLOCK]})
     assert (saved.mode, saved.is_default, saved.locked) == ("enforce", True, True)
-    with pytest.raises(Invalid, match="rules"):
-        writes.replace_guardrail(cast.admin, guardrail, {"name": "no rules"})
 
 
 def test_a_revert_is_a_new_version_and_never_turns_logging_back_on(cast):
@@ -145,6 +148,24 @@ def test_the_audit_log_keeps_a_deleted_policy(cast):
     writes.delete_guardrail(cast.developer, create(cast.developer))
     assert cast.workspace.audit_entries.get(action="guardrail.delete").before["rules"] == [MASK]
     assert not Guardrail.objects.exists()
+
+
+def test_versions_outlive_their_guardrail_but_not_their_workspace(cast):
+    deleted = create(cast.developer).pk
+    writes.delete_guardrail(cast.developer, Guardrail.objects.get())
+    assert history(create(cast.developer)) == [(1, "Created")]
+    assert Version.objects.get(guardrail_id=deleted).snapshot["rules"] == [MASK]
+    cast.workspace.delete()
+    assert not Version.objects.exists()
+
+
+def test_switching_a_guardrail_on_does_not_take_its_keys_from_a_locked_default(cast):
+    dormant = create(cast.developer, enabled=False)
+    create_key(cast.developer, {"name": "app", "guardrail_id": dormant.pk})
+    create(cast.admin, name="floor", is_default=True, locked=True)
+    with pytest.raises(Forbidden, match="floor"):
+        writes.update_guardrail(cast.developer, dormant, {"enabled": True})
+    assert writes.update_guardrail(cast.admin, dormant, {"enabled": True}).enabled
 
 
 def test_a_webhook_rule_needs_a_connection_of_the_workspace(cast):

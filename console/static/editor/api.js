@@ -1,3 +1,4 @@
+import { csrfToken } from "../requests.js";
 import { page } from "./dom.js";
 
 export class Refused extends Error {
@@ -7,18 +8,21 @@ export class Refused extends Error {
   }
 }
 
-const headers = {
-  ...JSON.parse(document.body.getAttribute("hx-headers")),
-  "Content-Type": "application/json",
-  "X-Workspace-Id": page.workspace_id,
-};
+const LOGGED_OUT =
+  "You have been logged out. Log in again in another tab, then come back: your draft is still here.";
 
 /** Calls `/api/guardrail` + path. Answers the JSON, or throws Refused with a sentence to show. */
 export async function send(method, path, body) {
+  const headers = {
+    "Content-Type": "application/json",
+    "X-CSRFToken": csrfToken(),
+    "X-Workspace-Id": page.workspace_id,
+  };
   const request = { method, headers, body: JSON.stringify(body) };
   const response = await fetch(`/api/guardrail${path}`, request).catch(() => {
     throw new Refused("The server cannot be reached. Your draft is still here.");
   });
+  if (response.status === 401) throw new Refused(LOGGED_OUT, response.status);
   if (response.status === 204) return null;
   const answer = await response.json().catch(() => null);
   if (response.ok && answer) return answer;

@@ -115,13 +115,13 @@ function dropdown(spec) {
 
 function connection(spec) {
   const options = [
-    [undefined, "Choose a connection"],
+    [undefined, "Choose a webhook"],
     ...page.meta.connections.map(({ id, name }) => [id, name]),
   ];
   const link = element(
     "a.small",
     { href: page.connections_url, target: "_blank" },
-    "Manage connections",
+    "Manage webhooks",
   );
   return labelled(spec, select(options, spec.value, spec.set), link);
 }

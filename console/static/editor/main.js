@@ -5,6 +5,7 @@ import "./json_view.js";
 import "./saving.js";
 import "./settings.js";
 import { showTab } from "./tabs.js";
+import "./upload.js";
 
 // The Eval tab reads the unsaved rules from here.
 function publishRules() {

@@ -64,6 +64,9 @@ async function save() {
 async function resolveConflict() {
   const latest = await send("GET", `/${draft.id}`);
   const address = `${page.list_url}/${draft.id}/diff?from=${draft.version}&to=${latest.version}`;
+  const { results: versions } = await send("GET", `/${draft.id}/history`);
+  const authors = versions.filter(({ version }) => version > draft.version).map(({ author }) => author);
+  byId("their-names").textContent = new Intl.ListFormat("en").format(new Set(authors));
   await htmx.ajax("GET", address, "#their-changes");
   if ((await choose(byId("conflict"))) !== "combine") return;
   const base = draft.saved;
@@ -81,7 +84,7 @@ async function remove() {
   const gone = { ...draft.saved, enabled: false };
   const keys = (await send("POST", "/preview", { guardrail_id: draft.id, draft: gone }))
     .unguarded_keys;
-  const question = `Delete “${draft.saved.name}” and its history? ${keys.length ? unguarded(keys) : ""}`;
+  const question = `Delete “${draft.saved.name}”? Its versions are kept, and its eval runs are not. ${keys.length ? unguarded(keys) : ""}`;
   if (!(await confirmed(question, "Delete"))) return;
   await send("DELETE", `/${draft.id}`);
   go(page.list_url);

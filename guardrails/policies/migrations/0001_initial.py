@@ -113,9 +113,18 @@ class Migration(migrations.Migration):
                 (
                     "guardrail",
                     models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
+                        db_constraint=False,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
                         related_name="versions",
                         to="policies.guardrail",
+                    ),
+                ),
+                (
+                    "workspace",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="versions",
+                        to="workspaces.workspace",
                     ),
                 ),
             ],

@@ -33,10 +33,31 @@ def test_what_was_read_can_be_sent_back_once(call, saved):
     assert call("GET", path).status_code == 404
 
 
+def test_put_keeps_the_fields_it_leaves_out(call, saved):
+    path = f"/{saved['id']}"
+    assert call("PUT", path, {"mode": "monitor"}).json()["rules"] == [MASK]
+    assert call("PUT", path, {"rules": [BLOCK]}).json()["mode"] == "monitor"
+    assert call("PUT", path, {"version": 0}).status_code == 409
+
+
+def test_the_history_of_a_deleted_guardrail_can_be_read_in_its_workspace(call, cast, saved):
+    path = f"/{saved['id']}"
+    call("PATCH", path, {"rules": [BLOCK]})
+    call("DELETE", path)
+    assert [each["version"] for each in call("GET", f"{path}/history").json()["results"]] == [2, 1]
+    assert call("GET", f"{path}/history/1").json()["rules"] == [MASK]
+    assert call("GET", f"{path}/history/diff?from=1&to=2").json()["changes"]
+    assert call("POST", f"{path}/revert", {"version": 1}).status_code == 404
+    theirs = create_guardrail(cast.outsider, {"name": "theirs"}).pk
+    for unknown in (theirs, 2**70):
+        assert call("GET", f"/{unknown}/history").status_code == 404
+
+
 def test_an_unknown_field_names_the_rule_and_the_field(call):
     answer = call("POST", "", {"name": "x", "rules": [MASK, {**MASK, "entitys": []}]})
     assert answer.status_code == 400
     assert answer.json()["errors"] == {"rules[1].entitys": "rule 2, entitys: unknown field"}
+    assert answer.json()["detail"] == "rule 2, entitys: unknown field"
 
 
 def test_keys_are_listed_and_named_when_they_stop_a_deletion(call, cast, saved):

@@ -1,5 +1,6 @@
 import json
 
+import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
@@ -7,7 +8,7 @@ from django.test.utils import CaptureQueriesContext
 from guardrails.keys.writes import create_key
 from guardrails.policies.models import Guardrail
 from guardrails.policies.presets import PRESETS
-from guardrails.policies.writes import create_guardrail
+from guardrails.policies.writes import create_guardrail, delete_guardrail, update_guardrail
 
 PAGES = "/console/guardrails"
 RULE = {"type": "keyword", "stage": "input", "action": "block", "keywords": ["falcon"]}
@@ -67,3 +68,41 @@ def test_a_bad_import_names_the_cause(developer):
     file = SimpleUploadedFile("team.json", json.dumps([{**RULE, "keywords": []}]).encode())
     page = developer.post(f"{PAGES}/import", {"file": file}, follow=True)
     assert "rule 1, keywords: it needs at least one item" in page.text
+
+
+@pytest.mark.parametrize(
+    ("rules", "status"),
+    [
+        ([RULE, {**RULE, "mode": "monitor"}], "Enforcing"),
+        ([{**RULE, "mode": "monitor"}, {**RULE, "enabled": False}], "Monitoring"),
+        ([{**RULE, "enabled": False}], "No active rules"),
+        ([], "No active rules"),
+    ],
+)
+def test_the_list_says_enforcing_only_if_some_rule_does(developer, cast, rules, status):
+    create_guardrail(cast.developer, {"name": "team", "rules": rules})
+    assert f">{status}</span>" in developer.get(PAGES).text
+
+
+def test_a_deleted_guardrails_versions_can_be_found_read_and_copied(developer, cast):
+    first = {"name": "<b>", "rules": [{**RULE, "keywords": ["<b>falcon"]}], "log_raw_content": True}
+    guardrail = create_guardrail(cast.developer, first)
+    address = f"{PAGES}/{guardrail.pk}"
+    update_guardrail(cast.developer, guardrail, {"rules": []})
+    create_guardrail(cast.developer, {"name": "kept"})
+    delete_guardrail(cast.developer, guardrail)
+    assert [version.number for version in developer.get(PAGES).context["deleted"]] == [2]
+    assert "This version had no rules" in developer.get(address).text
+    earlier = developer.get(f"{address}?version=1").text
+    assert "&lt;b&gt;falcon" in earlier and "<b>" not in earlier
+    data = developer.get(f"{PAGES}/new?copy={guardrail.pk}&version=1").context["data"]
+    assert (data["id"], data["draft"]["rules"]) == (None, first["rules"])
+    assert not data["draft"]["log_raw_content"]
+
+
+def test_an_unknown_or_foreign_version_is_not_found(developer, cast):
+    ours, theirs = (create_guardrail(who, {"name": "x"}).pk for who in (cast.admin, cast.outsider))
+    addresses = [f"{ours}?version={odd}" for odd in ("2", "", "x", "-1", "9" * 30)]
+    addresses += [f"new?copy={odd}" for odd in (theirs, "x", "9" * 30, "-" + "9" * 30)]
+    for address in (*addresses, f"{theirs}?version=1"):
+        assert developer.get(f"{PAGES}/{address}").status_code == 404
