@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 from django.contrib.auth.models import User
 from django.core.exceptions import ObjectDoesNotExist
 from django.db.models import QuerySet
+from django.http import Http404
 from django_filters import FilterSet
 from rest_framework import exceptions
 from rest_framework.authentication import BaseAuthentication, SessionAuthentication
@@ -114,9 +115,9 @@ class UserView(APIView):
             return Response({"detail": str(exc), "errors": exc.errors}, status=400)
         if isinstance(exc, Forbidden | Conflict):
             return Response({"detail": str(exc)}, status=403 if isinstance(exc, Forbidden) else 409)
-        if isinstance(exc, ObjectDoesNotExist):
-            # Someone deleted it between the view's read and the write's.
-            exc = exceptions.NotFound()
+        # The second: someone deleted it between the view's read and the write's.
+        if isinstance(exc, Http404 | ObjectDoesNotExist):
+            exc = exceptions.NotFound("It does not exist, or belongs to another workspace.")
         return super().handle_exception(exc)
 
 

@@ -21,6 +21,8 @@ def json_errors(respond: View) -> View:
         is_api = f"{request.path_info}/".startswith("/api/")
         if is_api and status >= 400 and response["Content-Type"] != "application/json":
             detail = DETAILS.get(status, f"{HTTPStatus(status).phrase}.")
+            if response["Content-Type"].startswith("text/plain"):
+                detail = response.text
             response.content = json.dumps({"detail": detail})
             response["Content-Type"] = "application/json"
             response["Content-Length"] = len(response.content)

@@ -1,17 +1,20 @@
 """The feed's filters, written once for the page, the API, the charts and the export."""
 
 from datetime import UTC, date, datetime, time, timedelta
-from typing import Any
+from typing import Any, get_args
 
 import django_filters
 from django import forms
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from guardrails.engine import Action
 from matches.models import Match
 
 MAX_DAYS = 3660
 MAX_ID = 2**63 - 1
+# Besides a rule's own: content that could not be read and was let through, and a failed check.
+ACTIONS = tuple(dict.fromkeys((*get_args(Action), "allow", "error")))
 
 
 def midnight(day: date) -> datetime:
@@ -51,6 +54,19 @@ class HideFilter(django_filters.BooleanFilter):  # type: ignore[misc]
         return rows.filter(**{self.field_name: False}) if hide else rows
 
 
+def one_of(*words: str) -> django_filters.ChoiceFilter:
+    refusal = {"invalid_choice": f"Choose one of {', '.join(words)}."}
+    choices = [(word, word) for word in words]
+    return django_filters.ChoiceFilter(choices=choices, error_messages=refusal)
+
+
+def moment_filter(comparison: str, **options: Any) -> django_filters.IsoDateTimeFilter:
+    refusal = {"invalid": "Give an ISO 8601 time. In an address, a + is written %2B."}
+    return django_filters.IsoDateTimeFilter(
+        "created_at", comparison, validators=[within_reach], error_messages=refusal, **options
+    )
+
+
 def within_reach(moment: date) -> None:
     if not 1970 <= moment.year <= 9000:
         raise forms.ValidationError("Give a time between the years 1970 and 9000.")
@@ -60,8 +76,8 @@ class MatchFilter(django_filters.FilterSet):  # type: ignore[misc]
     guardrail_id = WholeNumberFilter()
     rule_type = django_filters.CharFilter(label="Rule type")
     rule_label = django_filters.CharFilter(label="Rule", strip=False)
-    action = django_filters.CharFilter()
-    stage = django_filters.CharFilter()
+    action = one_of(*ACTIONS)
+    stage = one_of("input", "output")
     token_id = WholeNumberFilter(help_text="A key's id.")
     model_name = django_filters.CharFilter(label="Model")
     hide_fp = HideFilter("false_positive", help_text="Leave out those marked as false positives.")
@@ -71,20 +87,8 @@ class MatchFilter(django_filters.FilterSet):  # type: ignore[misc]
     days = WholeNumberFilter(
         method="within_days", max_value=MAX_DAYS, help_text="The last N UTC days, today included."
     )
-    start_at = django_filters.IsoDateTimeFilter(
-        "created_at",
-        "gte",
-        label="From (UTC)",
-        validators=[within_reach],
-        help_text="At or after this time.",
-    )
-    end_at = django_filters.IsoDateTimeFilter(
-        "created_at",
-        "lt",
-        label="Until (UTC)",
-        validators=[within_reach],
-        help_text="Before this time.",
-    )
+    start_at = moment_filter("gte", label="From (UTC)", help_text="At or after this time.")
+    end_at = moment_filter("lt", label="Until (UTC)", help_text="Before this time.")
 
     # The daily counts have no column for these.
     UNCOUNTED = frozenset({"request_id", "days", "start_at", "end_at"})

@@ -69,6 +69,9 @@ class Match(MatchDimensions):
             ),
         ]
 
+    def __str__(self) -> str:
+        return f"{self.guardrail_name}: {self.rule_label}"
+
     @property
     def matched(self) -> list[str] | None:
         return json.loads(self.raw_content) if self.raw_content else None

@@ -1,9 +1,11 @@
 import django_filters
 from django import forms
 
+from guardrails.gateway.records import Outcome
 from guardrails.workspaces.models import AuditEntry
-from matches.filters import WholeNumberFilter, within_reach
+from matches.filters import WholeNumberFilter, one_of, within_reach
 from matches.models import DailyUsage
+from matches.storing import JUDGE
 
 
 class Dated(django_filters.FilterSet):  # type: ignore[misc]
@@ -34,7 +36,7 @@ class AuditFilter(Dated):
 class UsageFilter(Dated):
     token_id = WholeNumberFilter()
     guardrail_id = WholeNumberFilter(min_value=0, help_text="0 finds the calls that had none.")
-    outcome = django_filters.CharFilter()
+    outcome = one_of(*map(str, Outcome), JUDGE)
 
     class Meta:
         model = DailyUsage

@@ -13,7 +13,7 @@ from console.audit.filters import UsageFilter
 from console.forms import offer
 from console.pages import page
 from guardrails.gateway.records import Outcome
-from guardrails.policies.models import Guardrail, Version
+from guardrails.policies.models import Guardrail
 from guardrails.workspaces.changes import Actor
 from guardrails.workspaces.models import Role, Workspace
 from matches.filters import MAX_DAYS, first_of_last
@@ -35,7 +35,7 @@ def usage(request: HttpRequest, actor: Actor) -> HttpResponse:
     keys = dict(workspace.keys.values_list("id", "name"))
     offer(filters.form, "guardrail_id", "Guardrail", {"": "All", 0: "None"} | guardrails)
     offer(filters.form, "token_id", "Key", {"": "All"} | keys)
-    context = {"fields": filters.shown("guardrail_id", "token_id"), "guardrails": guardrails}
+    context = {"fields": filters.shown("guardrail_id", "token_id")}
     if not filters.is_valid():
         return render(request, "audit/usage.html", context)
     calls, chosen = filters.qs.exclude(outcome=JUDGE), filters.form.cleaned_data
@@ -66,9 +66,7 @@ def _by_day(calls: QuerySet[Any], start: date, end: date) -> dict[str, Any]:
 
 
 def _by_version(calls: QuerySet[Any], workspace: Workspace) -> dict[str, Any]:
-    watching = Version.objects.filter(
-        guardrail__workspace=workspace, snapshot__mode=Guardrail.Mode.MONITOR.value
-    )
+    watching = workspace.versions.filter(snapshot__mode=Guardrail.Mode.MONITOR.value)
     monitors = set(watching.values_list("guardrail_id", "number"))
     lines = calls.values("guardrail_id", "guardrail_name", "guardrail_version").annotate(**TOTALS)
     versions = [

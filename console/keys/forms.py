@@ -1,6 +1,8 @@
+from datetime import datetime
 from typing import Any
 
 from django import forms
+from django.db.models import Count
 
 from console.forms import LinesField, example
 from console.resources.resource import ResourceForm
@@ -8,6 +10,7 @@ from guardrails.keys.coverage import Coverage
 from guardrails.keys.models import Key
 from guardrails.policies.models import Guardrail
 from guardrails.workspaces.changes import Actor
+from guardrails.workspaces.models import Role
 
 
 class KeyForm(ResourceForm):
@@ -42,22 +45,32 @@ class KeyForm(ResourceForm):
     def __init__(self, actor: Actor, row: Key | None, data: Any) -> None:
         super().__init__(actor, row, data)
         self.fields["demo"].disabled = row is not None
-        guardrails = list(actor.workspace.guardrails.all())
+        guardrails = list(
+            actor.workspace.guardrails.annotate(rule_count=Count("rules")).order_by("name")
+        )
         coverage = Coverage(guardrails)
         working, default = coverage.working, coverage.default
+        if default and default.locked and actor.role < Role.ADMIN:
+            allowed = (default.pk, row and row.guardrail_id)
+            guardrails = [guardrail for guardrail in guardrails if guardrail.pk in allowed]
         picker = self.fields["guardrail_id"]
         picker.choices = [  # type: ignore[attr-defined]
             ("", f"Workspace default ({default})" if default else "None: calls are not screened"),
             *((guardrail.pk, _described(guardrail)) for guardrail in guardrails),
         ]
         if working and not default:
-            picker.initial = min(working.values(), key=_only_monitors).pk
+            picker.initial = max(working.values(), key=_likelihood).pk
             if row and coverage.of(row):
                 picker.widget.attrs["data-screening"] = " ".join(map(str, working))
 
 
 def _only_monitors(guardrail: Guardrail) -> bool:
     return guardrail.mode == Guardrail.Mode.MONITOR
+
+
+def _likelihood(guardrail: Any) -> tuple[bool, bool, datetime]:
+    """That a new key is meant for it: it has rules, enforces them, and was just worked on."""
+    return guardrail.rule_count > 0, not _only_monitors(guardrail), guardrail.updated_at
 
 
 def _described(guardrail: Guardrail) -> str:

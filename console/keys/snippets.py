@@ -71,9 +71,10 @@ for await (const text of answer.textStream) process.stdout.write(text);"""
 
 def _react(api: str, secret: str) -> str:
     return f"""\
+"use client";
 import {{ useCompletion }} from "@ai-sdk/react";
 
-export function Demo() {{
+export default function Demo() {{
   const {{ completion, complete }} = useCompletion({{
     api: {json.dumps(api)},
     headers: {{ Authorization: "Bearer {secret}" }},

@@ -1,3 +1,4 @@
+import re
 from itertools import chain
 from typing import Any
 
@@ -90,6 +91,8 @@ class FilteredView(WorkspaceView):
 
     def grouping(self, default: str) -> str:
         grouping = self.request.query_params.get("group_by") or default
+        # A filter's name will do too: token_id for token.
+        grouping = re.sub("_(id|name|label)$", "", grouping)
         if grouping not in queries.GROUPINGS:
             raise Invalid({"group_by": f"Choose one of {', '.join(queries.GROUPINGS)}."})
         return grouping

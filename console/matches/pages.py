@@ -16,7 +16,7 @@ from guardrails.workspaces.models import Role, Workspace
 from matches import queries, writes
 from matches.batches import NEWEST_FIRST
 from matches.export import BYTE_ORDER_MARK, printable
-from matches.filters import MatchFilter, first_of_last
+from matches.filters import ACTIONS, MatchFilter, first_of_last
 from matches.models import DailyMatches
 
 VIEWS = {
@@ -34,7 +34,6 @@ PERIODS = {
     365: "Last year",
 }
 LESS_USED = ("rule_type", "rule_label", "model_name", "request_id", "start_at", "end_at")
-ACTIONS = ("block", "mask", "flag", "annotate", "spotlight", "allow", "error")
 GROUPS_SHOWN = 200
 
 

@@ -65,6 +65,7 @@ SCRIPTS = Resource(
 CONNECTIONS = Resource(
     noun="connection",
     title="Webhooks",
+    called="webhook",
     templates="providers",
     page_path="console/connections",
     api_path="api/connection",

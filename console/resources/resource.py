@@ -26,7 +26,9 @@ class Resource:
 
     # Names its pages (`keys`, `key`, `key-new`) and templates (`key_list`, `key_edit`).
     noun: str
+    # What people call a list of them.
     title: str
+    called: str = ""
     templates: str
     page_path: str
     api_path: str
@@ -41,6 +43,11 @@ class Resource:
     create: Callable[[Actor, Mapping[str, Any]], Any]
     update: Callable[[Actor, Any, Mapping[str, Any]], Any]
     delete: Callable[[Actor, Any], None]
+
+    @property
+    def word(self) -> str:
+        """What people call one."""
+        return self.called or self.noun
 
     def rows(self, actor: Actor) -> QuerySet[Any]:
         return self.model._default_manager.filter(workspace=actor.workspace)

@@ -10,25 +10,19 @@ from django.conf import settings
 from django.contrib.auth.models import User
 from django.db import models, transaction
 from pydantic import BaseModel, ValidationError
-from pydantic_core import ErrorDetails
 
+from guardrails.workspaces.explanations import explain
 from guardrails.workspaces.models import AuditEntry, Role, Workspace
 
 Fields = TypeVar("Fields", bound=BaseModel)
-
-# Where pydantic's own words would mean little beside a field.
-PLAIN_WORDS = {
-    "extra_forbidden": "There is no such field.",
-    "missing": "This field is required.",
-    "string_pattern_mismatch": "This is empty or has a character that is not allowed.",
-}
 
 
 class Invalid(Exception):
     """The data is wrong. `errors` has a message for each field at fault."""
 
     def __init__(self, errors: Mapping[str, str]) -> None:
-        super().__init__("; ".join(f"{field}: {message}" for field, message in errors.items()))
+        sentences = (f"{field}: {message.removesuffix('.')}." for field, message in errors.items())
+        super().__init__(" ".join(sentences))
         self.errors = dict(errors)
 
 
@@ -90,12 +84,4 @@ def validated(schema: type[Fields], data: Mapping[str, Any]) -> Fields:
     try:
         return schema.model_validate(data)
     except ValidationError as error:
-        raise Invalid(dict(map(_explain, error.errors()))) from None
-
-
-def _explain(problem: ErrorDetails) -> tuple[str, str]:
-    field, *inside = problem["loc"] or ("body",)
-    message = PLAIN_WORDS.get(problem["type"], problem["msg"].removeprefix("Value error, "))
-    if inside and isinstance(inside[0], int):
-        message = f"Item {inside[0] + 1}: {message}"
-    return str(field), message
+        raise Invalid(explain(error)) from None

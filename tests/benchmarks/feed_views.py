@@ -121,13 +121,13 @@ def cases(now):
 
 
 def timed(client, url):
-    """CPU milliseconds, which include SQLite's, as the median of five, and the queries."""
+    """Milliseconds on the clock, as the median of five, and the queries."""
     times = []
     for _ in range(5):
         with CaptureQueriesContext(connection) as queries:
-            started = time.process_time()
+            started = time.perf_counter()
             response = client.get(url)
-            times.append(time.process_time() - started)
+            times.append(time.perf_counter() - started)
         assert response.status_code == 200, url
     return 1000 * statistics.median(times), len(queries)
 

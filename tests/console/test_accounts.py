@@ -46,7 +46,7 @@ def test_guessing_the_current_password_is_stopped_too(cast, user):
     for guess in ["wrong"] * 5 + [PASSWORD]:
         body = {"current_password": guess, "new_password": "green-short-teapot"}
         response = call("POST", "/api/account/password", body)
-    assert response.status_code == 429
+    assert (response.status_code, "wrong passwords" in response.json()["detail"]) == (429, True)
     assert User.objects.get(pk=user.pk).check_password(PASSWORD)
 
 

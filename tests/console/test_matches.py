@@ -63,7 +63,9 @@ def test_repeats_are_hidden_at_first_on_the_page_only(cast):
         "days=x",
         "token_id=1e99",
         "hide_fp=yse",
-        "action=%00",
+        "action=nuke",
+        "stage=inptu",
+        "rule_label=%00",
         "end_at=0001-01-01T00:00%2B09:00",
     ],
 )
@@ -180,7 +182,7 @@ def test_groups_come_in_pages_and_a_chart_has_a_limited_number_of_series(cast):
     models = [f"model-{number:03}" for number in range(queries.MAX_SERIES + 20)]
     add_matches(cast.workspace, *({"model_name": name} for name in [*models, models[-1]]))
     call = api(cast.viewer)
-    first = call("GET", f"{FEED}/grouped?group_by=model&page_size=40").json()
+    first = call("GET", f"{FEED}/grouped?group_by=model_name&page_size=40").json()
     second = call("GET", first["next"]).json()
     listed = [group["model_name"] for group in first["results"] + second["results"]]
     assert (listed, second["next"]) == ([models[-1], *models[:-1]], None)

@@ -10,7 +10,7 @@ from django.urls import URLResolver, get_resolver, resolve
 
 from guardrails.workspaces.accounts import create_access_token
 from guardrails.workspaces.models import Role
-from tests.console.clients import browser, downloaded
+from tests.console.clients import api, browser, downloaded
 from tests.console.routes import ROUTES
 from tests.console.world import undone
 
@@ -137,3 +137,27 @@ def test_no_get_and_no_method_without_a_row_changes_anything(cast, world):
             if (method, address) not in listed:
                 status, _, changed = attempt(owner, route._replace(method=method), cast, world)
                 assert not changed and status != 500, (method, address)
+
+
+def test_an_outsider_cannot_name_our_objects_from_inside_their_own(cast, world):
+    call, ours = api(cast.outsider), world["guardrail"]
+    theirs = call("POST", "/api/guardrail", {"name": "theirs"}).json()["id"]
+    bundled = call("GET", "/api/guardrail/eval/corpora").json()["results"][0]["id"]
+    start = f"/api/guardrail/{theirs}/eval"
+    run = call("POST", start, {"corpus_id": bundled}).json()["id"]
+    webhook = {"type": "external", "stage": "input", "action": "flag"}
+    rules = {"rules": [webhook | {"connection_id": world["connection"]}]}
+    sample = {"stage": "input", "text": "a"}
+    for method, path, body, status in [
+        ("POST", "/api/token", {"name": "a", "guardrail_id": ours}, 400),
+        ("POST", "/api/guardrail/test", sample | {"guardrail_id": ours}, 404),
+        ("POST", "/api/guardrail/preview", {"guardrail_id": ours, "draft": {}}, 404),
+        ("POST", start, {"corpus_id": world["corpus"]}, 404),
+        ("GET", f"/api/guardrail/eval/runs/{run}/compare/{world['run']}", None, 404),
+        ("GET", f"/api/guardrail/eval/runs/{run}/samples?baseline={world['run']}", None, 404),
+        ("PATCH", f"/api/guardrail/{theirs}", rules, 400),
+        ("POST", "/api/guardrail/test", sample | rules, 400),
+        ("POST", start, {"corpus_id": bundled, **rules}, 400),
+    ]:
+        response = call(method, path, body)
+        assert (response.status_code, "planted" in response.text) == (status, False), (path, body)

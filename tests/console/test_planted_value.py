@@ -16,6 +16,8 @@ from tests.waiting import eventually
 FEED = "/api/guardrail/match"
 ACTIONS = ("block", "mask", "flag", "annotate", "spotlight")
 POSTED = [path for method, path in ROUTES if method == "POST"]
+LITELLM = "/v1/guardrail/litellm/beta/litellm_basic_guardrail_api"
+PORTKEY = "/v1/guardrail/portkey"
 TRACE = "quillfeather"
 VALUE = f"{TRACE}@planted-corp.com"
 TEXT = f"write to {VALUE} today"
@@ -36,6 +38,27 @@ def bodies(text):
         "/v1/guardrail/check": {"stage": "input", "text": text},
         "/v1/ai-sdk/completion": {"prompt": text},
         "/v1/ai-sdk/chat": parts,
+        LITELLM: {
+            "input_type": "request",
+            "texts": [text],
+            "structured_messages": chat["messages"],
+        },
+        PORTKEY: {
+            "eventType": "beforeRequestHook",
+            "requestType": "chatComplete",
+            "request": {"json": chat | {"model": f"planting-{text}"}},
+        },
+    }
+
+
+def answers_to_check(text):
+    """For each route that checks someone else's answer, a request that carries `text` in one."""
+    answer = {"choices": [{"index": 0, "message": {"role": "assistant", "content": text}}]}
+    after = {"eventType": "afterRequestHook", "response": {"json": answer}}
+    return {
+        "/v1/guardrail/check": {"stage": "output", "text": text},
+        LITELLM: {"input_type": "response", "texts": [text], "model": f"planting-{text}"},
+        PORTKEY: bodies("hello")[PORTKEY] | after,
     }
 
 
@@ -50,6 +73,13 @@ def call(server, key, path, body=None):
     return server.http.request("POST" if body else "GET", path, content=sent, headers=headers)
 
 
+def is_refusal(answer):
+    """Other gateways are told no with a 200."""
+    if answer.url.path in (LITELLM, PORTKEY):
+        return answer.json().get("action") == "BLOCKED" or answer.json().get("verdict") is False
+    return not answer.is_success
+
+
 def matches_of(server, request_id):
     query = f"{FEED}?request_id={request_id}"
     return eventually(lambda: server.api("GET", query).json()["results"])
@@ -61,12 +91,16 @@ def spellings(trace):
     return [trace.encode(), *encoded]
 
 
+def holding(trace, contents):
+    return [each for each in contents if any(spelling in each for spelling in spellings(trace))]
+
+
 def files_holding(trace, paths):
     found = set()
     for path in paths:
         with suppress(FileNotFoundError, IsADirectoryError):
             content = path.read_bytes() if not path.is_socket() else b""
-            if any(spelling in content for spelling in spellings(trace)):
+            if holding(trace, [content]):
                 found.add(path.name)
     return found
 
@@ -85,7 +119,7 @@ def places_holding(server, trace):
 def watching_the_broker(server):
     """Collects what passes through, since a message is there only for milliseconds."""
     url = server.env.get("REDIS_URL")
-    return watching_redis(url) if url else watching_files(server.data_dir / "broker")
+    return watching_redis(url) if url else watching_files(server.data_dir / "broker", "*.msg")
 
 
 @contextmanager
@@ -100,12 +134,12 @@ def watching_redis(url):
 
 
 @contextmanager
-def watching_files(folder):
+def watching_files(folder, pattern):
     seen, done = set(), threading.Event()
 
     def watch():
-        while not done.wait(0.001):
-            for path in folder.rglob("*.msg"):
+        while not done.wait(0.002):
+            for path in folder.rglob(pattern):
                 with suppress(FileNotFoundError):
                     seen.add(path.read_bytes())
 
@@ -142,20 +176,24 @@ def plant_everywhere(server, key, provider):
     provider.default = lambda request: whole({"id": "resp_1", "output": [message], "choices": []})
     for path in POSTED:
         body = bodies(TEXT)[path]
-        simulated = path not in ("/v1/embeddings", "/v1/responses/compact")
-        yield (
-            True,
-            call(server, key, path, body | {"model": "sim/echo" if simulated else "planting-1"}),
-        )
+        model = "planting-1" if path in ("/v1/embeddings", "/v1/responses/compact") else "sim/echo"
+        yield True, call(server, key, path, body | {"model": model})
+    reply = {"text": TEXT, "chunk_size": 3, "first_delay_ms": 0, "delay_ms": 0}
+    answered = {"model": "sim/echo", "simulate": reply}
     for path in ("/v1/chat/completions", "/v1/completions", "/v1/responses", "/v1/messages"):
         for stream in (False, True):
-            reply = {"text": TEXT, "chunk_size": 3, "first_delay_ms": 0, "delay_ms": 0}
-            body = bodies("hello")[path] | {
-                "model": "sim/echo",
-                "simulate": reply,
-                "stream": stream,
-            }
+            body = bodies("hello")[path] | answered | {"stream": stream}
             yield True, call(server, key, path, body)
+    for path in ("/v1/ai-sdk/completion", "/v1/ai-sdk/chat"):
+        for query in ("", "?protocol=data"):
+            yield True, call(server, key, path + query, bodies("hello")[path] | answered)
+        yield False, call(server, key, f"{path}?protocol={VALUE}", bodies(TEXT)[path] | answered)
+        yield False, call(server, key, f"{path}?model={VALUE}", bodies(TEXT)[path])
+    for path, body in answers_to_check(TEXT).items():
+        yield True, call(server, key, path, body)
+    # A body with the value where a list, an object or one of a few words belongs.
+    for path in POSTED:
+        yield False, call(server, key, path, dict.fromkeys(bodies(TEXT)[path], VALUE))
 
     yield True, call(server, key, "/v1/responses/resp_1")
 
@@ -178,12 +216,15 @@ def test_with_logging_off_a_matched_value_is_kept_nowhere(server, provider):
     keys.append(server.key([rule("block")], mode="monitor"))
     keys.append(server.key([rule("mask") | {"reversible": True}]))
     recorded = {}
-    for key in keys:
-        for must_match, answer in plant_everywhere(server, key, provider):
-            assert answer.status_code < 500, answer.text
-            assert answer.is_success or TRACE not in f"{answer.headers}{answer.text}"
-            if must_match:
-                recorded[answer.headers["x-request-id"]] = (answer.url.path, answer.request.content)
+    with watching_files(server.data_dir / "spool", "*.jsonl") as segments:
+        planted = [each for key in keys for each in plant_everywhere(server, key, provider)]
+    for must_match, answer in planted:
+        assert answer.status_code < 500, answer.text
+        assert not is_refusal(answer) or TRACE not in f"{answer.headers}{answer.text}"
+        if must_match:
+            recorded[answer.headers["x-request-id"]] = (answer.url.path, answer.request.content)
+    assert any(b"pii: email" in segment for segment in segments), "no match was seen in the spool"
+    assert not holding(TRACE, segments)
     matches_of(server, list(recorded)[-1])
 
     with watching_the_broker(server) as messages:
@@ -191,7 +232,7 @@ def test_with_logging_off_a_matched_value_is_kept_nowhere(server, provider):
             trial = {"rules": [rule(action)], "stage": "output", "text": TEXT, "stream": True}
             assert server.api("POST", "/api/guardrail/test", trial).json()["action"] == action
     assert messages, "no message was seen in the broker"
-    assert not [each for each in messages if any(s in each for s in spellings(TRACE))]
+    assert not holding(TRACE, messages)
     refused = server.api("POST", "/api/guardrail/test", {"stage": TEXT, "text": [TEXT]})
     assert (refused.status_code, TRACE in refused.text) == (400, False)
 

@@ -194,3 +194,19 @@ def test_renaming_a_workspace_does_not_shorten_a_retention_set_meanwhile(cast):
     assert client.post(path, opened | {"form": "settings", "name": "renamed"}).status_code == 302
     cast.workspace.refresh_from_db()
     assert (cast.workspace.name, cast.workspace.retention_days) == ("renamed", 365)
+
+
+def test_a_new_key_starts_on_the_likeliest_guardrail_and_is_offered_only_what_it_may_have(cast):
+    rules = {"rules": [{"type": "max_chars", "stage": "input", "action": "flag", "max_chars": 9}]}
+    create_guardrail(cast.admin, {"name": "a, older", **rules})
+    latest = create_guardrail(cast.admin, {"name": "b, latest", **rules})
+    create_guardrail(cast.admin, {"name": "c, monitoring", "mode": "monitor", **rules})
+    create_guardrail(cast.admin, {"name": "d, empty"})
+
+    def picker(actor):
+        return browser(actor).get("/console/token/new").context["form"]["guardrail_id"]
+
+    assert picker(cast.developer).value() == latest.id
+    update_guardrail(cast.admin, latest, {"is_default": True, "locked": True})
+    assert [value for value, _ in picker(cast.developer).field.choices] == ["", latest.id]
+    assert len(picker(cast.admin).field.choices) == 5
