@@ -1,4 +1,4 @@
-"""The background work of runs, on the bulk queue."""
+"""The background work of runs."""
 
 import json
 from datetime import timedelta
@@ -42,8 +42,10 @@ def work_on(run_id: int) -> None:
 
 @shared_task(ignore_result=True)
 def sweep() -> None:
+    """Runs on the interactive queue, so that a backlog of bulk work does not delay it."""
     for run_id in shares.revive_stalled():
-        work_on.delay(run_id)
+        # A run that only waits its turn is revived again and again, and its messages would pile up.
+        work_on.apply_async([run_id], expires=shares.STALLED_AFTER.total_seconds())
     Corpus.objects.filter(ready=False, created_at__lt=timezone.now() - ABANDONED_AFTER).delete()
 
 

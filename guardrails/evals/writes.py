@@ -13,6 +13,7 @@ from guardrails.evals.reading import Choices, CorpusReader
 from guardrails.evals.samples import BATCH_SAMPLES
 from guardrails.evals.tasks import work_on
 from guardrails.policies.models import Guardrail
+from guardrails.policies.schema import checked_rules
 from guardrails.workspaces.changes import Actor, Conflict, Forbidden, Invalid, audit, change
 from guardrails.workspaces.models import Role
 
@@ -56,7 +57,7 @@ def plan_run(
     """The run that would be started, unsaved, and the size of its shares."""
     if draft is not None:
         actor.require(Role.DEVELOPER)
-    rules = guardrail.rule_list() if draft is None else draft
+    rules = guardrail.rule_list() if draft is None else checked_rules(actor.workspace, draft)
     try:
         examiner = Examiner(rules, actor.workspace.id)
     except InvalidRules as error:
@@ -96,6 +97,9 @@ def start_run(
         for run, share_size in plans:
             run.baseline = baseline
             _launch(run, share_size)
+            if run.paid_calls:
+                spending = {"guardrail": guardrail.name, "paid_calls": run.paid_calls}
+                audit(actor, "corpus.run", corpus, None, spending)
             baseline = run
     return run
 

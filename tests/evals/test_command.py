@@ -103,3 +103,9 @@ def test_it_runs_with_no_server_and_leaves_nothing_behind(tmp_path):
     assert "does not meet --min-recall 0.95" in finished.stderr
     assert "entity email" in finished.stdout
     assert [path.name for path in tmp_path.iterdir()] == ["policy.json"]
+
+
+def test_a_policy_file_is_read_as_the_console_imports_it(tmp_path):
+    (tmp_path / "merged.json").write_text(f'{{"rules": {json.dumps([keyword("a")])}, "rules": []}}')
+    with pytest.raises(CommandError, match="stands twice"):
+        call_command("eval", tmp_path / "merged.json", "bundled:pii")

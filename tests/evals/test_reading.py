@@ -276,3 +276,9 @@ def test_an_array_on_one_line_may_be_longer_than_a_sample():
     content = json.dumps(records)
     assert len(content) > MAX_RECORD_CHARACTERS
     assert [sample.text for sample in read(content)] == [record["text"] for record in records]
+
+
+def test_a_space_that_opens_a_cell_is_text_unless_the_header_is_spaced_too():
+    [sample] = read('label,text,spans\n1,  Jane,"[[2, 6, ""person""]]"\n')
+    assert (sample.text, sample.spans) == ("  Jane", (Span("person", 2, 6),))
+    assert read('label, text\n1, "Jane, hello"\n')[0].text == "Jane, hello"

@@ -178,3 +178,5 @@ def test_a_judge_is_paid_for_needs_a_developer_and_never_passes_by_failing(cast)
         assert run.paid_calls == len(mock.requests) == 40
     assert (run.metrics["errors"], confusion(run.metrics)) == (40, [0, 0, 0, 0])
     assert next(review.browse(run, "errors")).result.error.startswith("llm_judge")
+    logged = cast.workspace.audit_entries.get(action="corpus.run")
+    assert (logged.username, logged.after["paid_calls"]) == ("developer", 40)

@@ -4,12 +4,15 @@ import csv
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import chain, islice
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from guardrails.evals.reading.choices import DELIMITERS, Choices
 from guardrails.evals.reading.fields import KNOWN_FIELDS, TEXT_FIELDS, plain_name
 from guardrails.evals.reading.lines import MAX_RECORD_CHARACTERS, too_long
 from guardrails.evals.reading.problems import Question, UnreadableCorpus
+
+if TYPE_CHECKING:
+    from _csv import Reader
 
 # The header is looked for in this many lines, since a title may stand above it.
 HEADER_LINES = 12
@@ -22,6 +25,8 @@ class Header(NamedTuple):
     line: int
     delimiter: str
     names: list[str]
+    # Typed with a space after each delimiter. Otherwise such a space belongs to the text.
+    spaced: bool
 
 
 class TableRecords:
@@ -39,7 +44,7 @@ class TableRecords:
         self.format = f"CSV ({header.delimiter})"
         _check_names(header)
         above = repeats = 0
-        for line, cells in self._rows(chain(opening, self._lines), header.delimiter):
+        for line, cells in self._rows(chain(opening, self._lines), header):
             if line == header.line or not any(map(str.strip, cells)):
                 continue
             if line < header.line:
@@ -56,8 +61,8 @@ class TableRecords:
     def place(self, line: int) -> str:
         return f"Line {line}"
 
-    def _rows(self, lines: Iterator[str], delimiter: str) -> Iterator[tuple[int, list[str]]]:
-        rows = csv.reader(self._measured(lines), **_dialect(delimiter))  # type: ignore[arg-type]
+    def _rows(self, lines: Iterator[str], header: Header) -> Iterator[tuple[int, list[str]]]:
+        rows = _reader(self._measured(lines), header.delimiter, header.spaced)
         try:
             for cells in rows:
                 yield self._row_line, cells
@@ -77,8 +82,8 @@ class TableRecords:
             yield line
 
 
-def _dialect(delimiter: str) -> dict[str, object]:
-    return {"delimiter": DELIMITERS[delimiter], "skipinitialspace": True, "strict": True}
+def _reader(lines: Iterable[str], delimiter: str, spaced: bool) -> "Reader":
+    return csv.reader(lines, delimiter=DELIMITERS[delimiter], skipinitialspace=spaced, strict=True)
 
 
 def _names(cells: list[str]) -> list[str]:
@@ -87,13 +92,14 @@ def _names(cells: list[str]) -> list[str]:
 
 def _candidates(opening: list[str], delimiters: Iterable[str]) -> Iterator[Header]:
     for delimiter in delimiters:
-        rows = csv.reader(opening, **_dialect(delimiter))  # type: ignore[arg-type]
+        rows = _reader(opening, delimiter, spaced=True)
         line = 1
         # A wrong delimiter trips over quotes, and the opening may end inside a cell.
         with suppress(csv.Error):
             for cells in rows:
                 if any(map(str.strip, cells)):
-                    yield Header(line, delimiter, _names(cells))
+                    spaced = f"{DELIMITERS[delimiter]} " in opening[line - 1]
+                    yield Header(line, delimiter, _names(cells), spaced)
                 line = rows.line_num + 1
 
 

@@ -18,7 +18,9 @@ from guardrails.evals.reading.choices import DELIMITERS, ENCODINGS
 from guardrails.evals.samples import in_batches
 from guardrails.evals.scoreboard import Scoreboard
 from guardrails.evals.tables import plain_report
+from guardrails.policies.files import MAX_FILE_BYTES, read_policy
 from guardrails.screening.screener import calls_out
+from guardrails.workspaces.changes import Invalid
 
 BELOW_THE_BAR = 1
 BAD_INPUT = 2
@@ -109,10 +111,10 @@ def _flag(name: str) -> str:
 
 def _read_rules(path: Path) -> list[Any]:
     try:
-        policy = json.loads(path.read_bytes())
-        rules: Any = policy.get("rules") if isinstance(policy, dict) else policy
+        with path.open("rb") as file:
+            rules = read_policy(file.read(MAX_FILE_BYTES + 1), path.name)["rules"]
         parsed = parse_rules(rules)
-    except (OSError, ValueError, RecursionError, InvalidRules) as error:
+    except (OSError, Invalid, InvalidRules) as error:
         raise CommandError(f"{path}: {error}", returncode=BAD_INPUT) from None
     for index, rule in enumerate(parsed):
         if calls_out(rule):
