@@ -6,8 +6,8 @@ from time import perf_counter
 from typing import TYPE_CHECKING
 
 from guardrails.checks.contract import CheckFailed, Meter, together
-from guardrails.engine import LimitReached, OutOfTime, Tally
-from guardrails.engine.rendering import edits
+from guardrails.engine import LimitReached, Tally
+from guardrails.screening.edited_stream import EditedStream
 from guardrails.screening.findings import (
     ERROR,
     MAX_LOCATIONS,
@@ -17,10 +17,11 @@ from guardrails.screening.findings import (
     summarise,
 )
 from guardrails.screening.json_reader import Unscreenable
+from guardrails.screening.live import LiveStream
 from guardrails.screening.masks import HiddenSecrets, Vault
 from guardrails.screening.parts import Part, Text
 from guardrails.screening.screened import Screened, assemble, notes_for
-from guardrails.screening.streams import EditedStream, PlainStream, TextStream
+from guardrails.screening.streams import PlainStream, TextStream
 
 if TYPE_CHECKING:
     from guardrails.screening.outside import Outside
@@ -39,7 +40,7 @@ class Call:
         # For metrics: the time in local rules, and the most that any stream held, if there was one.
         self.scan_seconds = 0.0
         self.most_held: int | None = None
-        self._secrets = HiddenSecrets()
+        self._secrets = HiddenSecrets(screener.secret_masks)
         self._sources: list[str] = []
         self._meter = Meter()
         self._parts: dict[str, list[Part]] = {"input": [], "output": []}
@@ -50,6 +51,21 @@ class Call:
         # The stages that still await their record-only checks, and those that a block ended.
         self._unwatched: set[str] = set()
         self._blocked: set[str] = set()
+
+    def resume(self, location: str) -> Block | None:
+        """The request goes on from turns that the provider keeps, and `location` says which.
+
+        Their tags stood for values that we no longer have, and the new ones would reuse them.
+        """
+        self.assume_secrets_hidden()
+        if not self.screener.reversible:
+            return None
+        reason = "reversible masks need the whole conversation in the request, not a reference"
+        return self._fail(min(self.screener.reversible)[0], reason, location, "input", refuse=True)
+
+    def assume_secrets_hidden(self) -> None:
+        """For an answer to turns that this call has not seen, which may have held any secret."""
+        self._secrets.assume_all()
 
     async def screen(self, texts: Sequence[Text], stage: str, wait: bool = False) -> Screened:
         """Checks that can only record are left to `finish`, unless `wait` is set."""
@@ -67,7 +83,7 @@ class Call:
 
         self.note_unfinished(parts[-1].unfinished, "", stage)
         self._parts[stage] += parts
-        if stage == "output" and self._secrets:
+        if stage == "output" and self._secrets.masks:
             for part in parts:
                 if part.origin.tool_call:
                     self._secrets.guard(part)
@@ -82,16 +98,28 @@ class Call:
             return await asyncio.to_thread(self._conclude, texts, parts, stage, block)
         return self._conclude(texts, parts, stage, block)
 
-    def stream(self, location: str, json: bool = False) -> TextStream:
+    def stream(self, location: str, json: bool = False, hurried: bool = False) -> TextStream:
         """One block of an answer. Of the checks, a stream feeds only those that `finish` runs."""
         origin = Text("", location, "assistant", latest=True, json=json)
-        edited = json or self.restoring
-        stream = EditedStream(self, origin) if edited else PlainStream(self, origin)
+        stream = (EditedStream if json or self.restoring else PlainStream)(self, origin, hurried)
         self._streams.append(stream)
-        self.most_held = self.most_held or 0
         if self.screener.outside["output"]:
             self._unwatched.add("output")
         return stream
+
+    def live_stream(self, location: str, json: bool = False) -> LiveStream:
+        """As `stream`, for an event loop that has other calls to serve."""
+        self.most_held = self.most_held or 0
+        return LiveStream(self, self.stream(location, json, hurried=True))
+
+    async def screen_again(self, stream: TextStream, text: Text) -> Screened:
+        """Screens the whole text of a stream that overran, in place of what the stream found."""
+        tally, counted = self.tallies["output"], stream.counted
+        tally.update({rule: max(count - counted, 0) for rule, count in tally.items()})
+        screened = await self.screen([text], "output")
+        if screened.parts or not screened.block:
+            self._streams.remove(stream)
+        return screened
 
     @property
     def restoring(self) -> Vault | None:
@@ -110,6 +138,8 @@ class Call:
         # What an abandoned stream still holds is masked before any check sees it.
         for stream in self._streams:
             stream.close()
+            if stream.overrun:
+                self.give_up(stream.overrun, stream.origin.location, "output")
         self._parts["output"], self._streams = self._all_parts("output"), []
         stages, self._unwatched = self._unwatched - self._blocked, set()
         await together(map(self._watch, stages))
@@ -151,8 +181,8 @@ class Call:
             return self._fail(error.rule, error.reason, location, stage, refuse=True)
         return self._fail(None, str(error), location, stage, self.screener.alters(stage))
 
-    def note_unfinished(self, limits: Sequence[OutOfTime], location: str, stage: str) -> None:
-        """Rules that only record ran out of time. That is recorded, and stops nothing."""
+    def note_unfinished(self, limits: Sequence[LimitReached], location: str, stage: str) -> None:
+        """Rules that only record met a limit. That is recorded, and stops nothing."""
         for limit in limits:
             self._fail(limit.rule, limit.reason, location, stage, refuse=False)
 
@@ -177,7 +207,7 @@ class Call:
         if stage == "input":
             needs_all, has_tags = self.screener.needs_sources, self._vault
         else:
-            needs_all, has_tags = bool(self._secrets), self.restoring
+            needs_all, has_tags = bool(self._secrets.masks), self.restoring
         if needs_all or self.screener.outside[stage]:
             return ""
         return "[" if has_tags else None
@@ -191,14 +221,10 @@ class Call:
     def _edit(self, parts: Sequence[Part], stage: str) -> None:
         """Works out each part's edits from its violations. Doing so again changes nothing."""
         for part in parts:
-            if part.violations:
-                # An answer is never spotlighted, so these are the masks alone.
-                part.edits = edits(part.text, part.violations, "output")
-            elif part.edits:
-                part.edits = ()
+            part.mask()
             if stage == "output":
                 continue
-            if self.screener.hides_secrets and part.edits:
+            if self.screener.secret_masks and part.edits:
                 self._secrets.remember(part)
             if self._vault:
                 part.edits = self._vault.number(part)

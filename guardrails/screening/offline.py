@@ -5,11 +5,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from time import perf_counter_ns
 
-from guardrails.engine.rendering import in_order, splice, truncates, unions
+from guardrails.engine.rendering import splice
 from guardrails.providers import outbound
 from guardrails.screening.call import Call
 from guardrails.screening.findings import ERROR, Block
-from guardrails.screening.parts import HIDING, Text
+from guardrails.screening.parts import Text
 from guardrails.screening.screened import Screened
 from guardrails.screening.screener import Screener
 
@@ -66,25 +66,9 @@ class Replay:
             return False
         if not (self.block and whole.block):
             return not (self.block or whole.block) and streamed == whole.texts[0]
-        cut = _block_start(whole)
+        cut = whole.block_start()
         before = [edit for edit in whole.edits.get(0, ()) if edit.start < cut]
         return streamed == splice(text[:cut], before)
-
-
-def _block_start(whole: Screened) -> int:
-    """A block takes along the masks that overlap it, and in JSON its whole key or number."""
-    part, start = next(
-        (part, violation.start)
-        for part in whole.parts
-        for violation in in_order(part.violations)
-        if violation.action == "block" and violation.enforced
-    )
-    hiding = (each for each in part.violations if each.enforced and each.action in HIDING)
-    spans = unions((each.start, each.end) for each in hiding if not truncates(each))
-    start = next(span_start for span_start, span_end in spans if span_end > start)
-    if part.scalar is None:
-        return start
-    return part.scalar.locate(0 if part.scalar.is_edited_whole else start)
 
 
 def replay(call: Call, chunks: Iterable[str], json: bool = False) -> Replay:

@@ -1,6 +1,7 @@
 """Runs a rule's check on the parts that the rule reads, and turns its hits into violations."""
 
 import asyncio
+import logging
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,10 +12,10 @@ from guardrails.checks.loading import load_checks
 from guardrails.engine import Action, Passage, Rule, Violation
 from guardrails.engine.rendering import strongest
 from guardrails.engine.rules import OutsideRule, PiiRule
-from guardrails.screening.parts import HIDING, Part
+from guardrails.screening.parts import ACTING, HIDING, STEERING, Part
 from guardrails.screening.scalar import without_surrogates
 
-STEERING = frozenset(("annotate", "spotlight"))
+logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -41,8 +42,7 @@ class Outside:
     @property
     def acts(self) -> bool:
         """Whether its ruling can change the call, which must therefore wait for it."""
-        changing = HIDING | STEERING if self.stage == "input" else HIDING
-        return self.enforced and bool(self.actions & changing)
+        return self.enforced and bool(self.actions & ACTING[self.stage])
 
     @property
     def fails_closed(self) -> bool:
@@ -56,6 +56,12 @@ class Outside:
                 remarks = await together(self._ask(group, sources, meter) for group in groups)
         except TimeoutError:
             raise CheckFailed(f"no ruling within {self.rule.timeout_ms} ms") from None
+        except CheckFailed:
+            raise
+        except Exception as error:
+            # Whatever broke, `fail_open` decides. The log leaves out an exception's message.
+            logger.exception("A check failed")
+            raise CheckFailed(f"the check failed with {type(error).__name__}") from None
         return next(filter(None, remarks), "")
 
     def _groups(self, parts: Sequence[Part]) -> list[list[Part]]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from guardrails.engine import OutOfTime, Passage, Policy, Tally, Violation
+from guardrails.engine import LimitReached, Passage, Policy, Tally, Violation
 from guardrails.engine.rendering import Edit, edits, splice
 from guardrails.screening.json_reader import JsonReader, Unscreenable
 from guardrails.screening.scalar import Scalar
@@ -16,6 +16,9 @@ MAX_MATCHES = 100_000
 SLICE = 1 << 18
 
 HIDING = frozenset(("block", "mask"))
+STEERING = frozenset(("annotate", "spotlight"))
+# The actions that change a call, by stage. Any other is only recorded.
+ACTING = {"input": HIDING | STEERING, "output": HIDING}
 
 
 @dataclass(slots=True)
@@ -52,8 +55,8 @@ class Part:
     scalar: Scalar | None = None
     violations: Sequence[Violation] = ()
     edits: Sequence[Edit] = ()
-    # The rules that only record and ran out of time, in this part or an earlier one.
-    unfinished: Sequence[OutOfTime] = ()
+    # The rules that only record and met a limit, in this part or an earlier one.
+    unfinished: Sequence[LimitReached] = ()
 
     @property
     def masked(self) -> str:
@@ -63,6 +66,11 @@ class Part:
         if not isinstance(self.violations, list):
             self.violations = list(self.violations)
         self.violations.append(violation)
+
+    def mask(self) -> None:
+        """Works out `edits` from the violations."""
+        # An answer is never spotlighted, so these are the masks alone.
+        self.edits = edits(self.text, self.violations, "output") if self.violations else ()
 
     def spotlight(self) -> None:
         """Adds the wrappers of spotlights to the masks in `edits`."""
@@ -97,12 +105,32 @@ def read_parts(
             if len(owners) > MAX_SCALARS:
                 raise Unscreenable(f"there are more than {MAX_SCALARS:,} JSON keys and values")
     verdicts = policy.screen_passages(passages, stage, tally, budget)
-    if sum(len(verdict.violations) for verdict in verdicts) > MAX_MATCHES:
-        raise Unscreenable(f"there are more than {MAX_MATCHES:,} matches")
-    return [
+    parts = [
         Part(index, texts[index], passage.text, owner, verdict.violations, (), verdict.unfinished)
         for (index, owner), passage, verdict in zip(owners, passages, verdicts, strict=True)
         if verdict.violations or verdict.unfinished or (keep is not None and keep in passage.text)
+    ]
+    if sum([len(part.violations) for part in parts]) > MAX_MATCHES:
+        _drop_recorded_matches(parts, stage)
+    return parts
+
+
+def _drop_recorded_matches(parts: Sequence[Part], stage: str) -> None:
+    """Rules that only record must not be why a call is refused, so they are given up first."""
+    reason = f"there are more than {MAX_MATCHES:,} matches"
+    dropped: set[int] = set()
+    for part in parts:
+        found, part.violations = part.violations, ()
+        for violation in found:
+            if violation.enforced and violation.action in ACTING[stage]:
+                part.add(violation)
+            else:
+                dropped.add(violation.rule)
+    if sum(len(part.violations) for part in parts) > MAX_MATCHES:
+        raise Unscreenable(reason)
+    parts[-1].unfinished = [
+        *parts[-1].unfinished,
+        *(LimitReached(rule, reason) for rule in dropped),
     ]
 
 

@@ -18,27 +18,26 @@ from weakref import WeakValueDictionary
 
 from guardrails.engine import Policy, Tally
 from guardrails.screening.json_reader import Unscreenable
+from guardrails.screening.pace import INLINE_WEIGHT
 from guardrails.screening.parts import Part, Text, read_parts
 
 # Processes that one workspace may keep busy. There is always one more, for the others.
 SHARE = min(os.cpu_count() or 1, 4)
 
-# Up to this many characters are read in the caller's process. Prose takes well under a
-# millisecond; nothing but phone numbers, the dearest to validate, takes a hundred times that.
-INLINE_WEIGHT = 32_000
 # What a text, or a scalar of a JSON text, counts as.
 PART_WEIGHT = 50
 
 _shares: WeakValueDictionary[int | None, asyncio.Semaphore] = WeakValueDictionary()
 
 
-def is_small(texts: Sequence[Text]) -> bool:
+def weigh(texts: Sequence[Text]) -> int:
+    """The work of reading the texts, in characters of prose. Past `INLINE_WEIGHT` it is rough."""
     weight = 0
     for text in texts:
         weight += PART_WEIGHT + len(text.text)
         if text.json and weight <= INLINE_WEIGHT:
             weight += PART_WEIGHT * (text.text.count(",") + text.text.count('"') // 2)
-    return weight <= INLINE_WEIGHT
+    return weight
 
 
 def pack(policy: Policy, monitor: bool) -> bytes:

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from guardrails.engine import SPOTLIGHT_NOTE, Rule, Verdict, Violation
-from guardrails.engine.rendering import Edit, in_order, splice, strongest
+from guardrails.engine.rendering import Edit, in_order, splice, strongest, truncates, unions
 from guardrails.screening.findings import ERROR, Block
 from guardrails.screening.masks import Vault
-from guardrails.screening.parts import Part, Text
+from guardrails.screening.parts import HIDING, Part, Text
 
 
 @dataclass(slots=True)
@@ -29,6 +29,24 @@ class Screened:
         for part in self.parts:
             found[part.index] += (_located(part, each) for each in in_order(part.violations))
         return [self._verdict(index, found[index]) for index in range(len(self.texts))]
+
+    def block_start(self) -> int:
+        """Where a stream of the one text would stop.
+
+        A block takes along the masks that overlap it, and in JSON its whole key or number.
+        """
+        part, start = next(
+            (part, violation.start)
+            for part in self.parts
+            for violation in in_order(part.violations)
+            if violation.action == "block" and violation.enforced
+        )
+        hiding = (each for each in part.violations if each.enforced and each.action in HIDING)
+        spans = unions((each.start, each.end) for each in hiding if not truncates(each))
+        start = next(span_start for span_start, span_end in spans if span_end > start)
+        if part.scalar is None:
+            return start
+        return part.scalar.locate(0 if part.scalar.is_edited_whole else start)
 
     def _verdict(self, index: int, violations: list[Violation]) -> Verdict:
         if self.block and self.block.code == ERROR:

@@ -1,25 +1,22 @@
 """A guardrail, ready to screen calls."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from functools import cached_property
-from time import monotonic
+from time import perf_counter
 from typing import TYPE_CHECKING
 
 from guardrails.engine import LimitReached, OutOfTime, Policy, Rule, Tally
 from guardrails.engine.rules import PiiRule
 from guardrails.screening import pool
 from guardrails.screening.call import Call
-from guardrails.screening.masks import hides_secrets, reversible_entities
+from guardrails.screening.json_reader import Unscreenable
+from guardrails.screening.masks import reversible_entities, secret_masks
+from guardrails.screening.pace import INLINE_SECONDS, INLINE_WEIGHT, Pace
 from guardrails.screening.parts import HIDING, Part, Text, read_parts
+from guardrails.screening.screened import assemble
 
 if TYPE_CHECKING:
     from guardrails.screening.outside import Outside
-
-# CPU seconds that users' patterns may take in the event loop. Slower ones go to the pool, and
-# for the next `SLOW_SECONDS` so does every text of that guardrail.
-INLINE_SECONDS = 0.005
-SLOW_SECONDS = 10.0
 
 STAGES = ("input", "output")
 
@@ -41,7 +38,7 @@ class Screener:
         self.policy = Policy.from_rules(rules, monitor)
         self.rules = self.policy.rules
         self.reversible = frozenset() if monitor else reversible_entities(self.rules)
-        self.hides_secrets = not monitor and hides_secrets(self.rules)
+        self.secret_masks = {} if monitor else secret_masks(self.rules)
         self.outside: dict[str, list[Outside]] = {stage: [] for stage in STAGES}
         self.calls_out = any(map(calls_out, self.rules))
         if self.calls_out:
@@ -52,10 +49,10 @@ class Screener:
         self.needs_sources = any(each.rule.type == "grounding" for each in self.outside["output"])
         # Whether a streamed answer must be held whole until the checks have ruled.
         self.holds_answer = any(each.acts for each in self.outside["output"])
+        self.pace = Pace()
         self._workspace_id = workspace_id
         self._monitor = monitor
         self._pooled = pooled
-        self._slow_until = 0.0
         self._alters = set(filter(self._may_alter, STAGES))
         self._reads = set(filter(self._may_read, STAGES))
         self._guards = {
@@ -97,7 +94,7 @@ class Screener:
 
     def is_large(self, texts: Sequence[Text]) -> bool:
         """Whether the texts are too much work for the event loop."""
-        return self._pooled and not pool.is_small(texts)
+        return self._pooled and pool.weigh(texts) > INLINE_WEIGHT
 
     async def read(
         self, texts: Sequence[Text], stage: str, tally: Tally, keep: str | None
@@ -105,24 +102,47 @@ class Screener:
         """Runs the local rules. For small texts it never suspends."""
         if not self._pooled:
             return read_parts(self.policy, texts, stage, tally, keep)
-        if not self.is_large(texts) and monotonic() >= self._slow_until:
-            counted = Tally(tally)
-            with suppress(OutOfTime):
-                parts = read_parts(self.policy, texts, stage, counted, keep, INLINE_SECONDS)
-                if not (parts and parts[-1].unfinished):
-                    tally.update(counted)
-                    return parts
-            self._slow_until = monotonic() + SLOW_SECONDS
+        if self.pace.fits_inline(pool.weigh(texts)):
+            parts = self._read_inline(texts, stage, tally, keep)
+            if parts is not None:
+                return parts
+            self.pace.note_slow_pattern()
         return await pool.read_elsewhere(
             self._workspace_id, self._packed_policy, texts, stage, tally, keep
         )
+
+    async def conceal(self, text: Text) -> str | None:
+        """The text, less what local output rules would mask or block. None past a limit."""
+        try:
+            parts = await self.read([text], "output", Tally(), None)
+        except (LimitReached, Unscreenable):
+            return None
+        for part in parts:
+            part.mask()
+        return assemble([text], parts, None).texts[0]
+
+    def _read_inline(
+        self, texts: Sequence[Text], stage: str, tally: Tally, keep: str | None
+    ) -> list[Part] | None:
+        """None, with the tally as it was, if a pattern needs more time than it gets here."""
+        counted, started = Tally(tally), perf_counter()
+        try:
+            parts = read_parts(self.policy, texts, stage, counted, keep, INLINE_SECONDS)
+        except OutOfTime:
+            return None
+        if parts and parts[-1].unfinished:
+            return None
+        if perf_counter() - started > INLINE_SECONDS:
+            self.pace.note_dear_text()
+        tally.update(counted)
+        return parts
 
     @cached_property
     def _packed_policy(self) -> bytes:
         return pool.pack(self.policy, self._monitor)
 
     def _may_alter(self, stage: str) -> bool:
-        if stage == "output" and (self.reversible or self.hides_secrets):
+        if stage == "output" and (self.reversible or self.secret_masks):
             return True
         return self.policy.alters(stage) or any(each.acts for each in self.outside[stage])
 

@@ -3,6 +3,7 @@
 import threading
 
 import pytest
+from celery.exceptions import TimeLimitExceeded
 
 from guardrails.checks import local_models
 from guardrails.screening import Text
@@ -80,6 +81,19 @@ def test_with_fail_open_it_is_recorded_and_the_call_goes_on(guardrail, mock, rul
     [finding] = call.findings
     assert (finding.action, finding.enforced) == ("error", False)
     assert reason in finding.detail
+
+
+@pytest.mark.parametrize("fail_open", [False, True])
+def test_a_failure_that_nobody_foresaw_is_one_like_any_other(
+    guardrail, mock, monkeypatch, fail_open
+):
+    async def crashes(*arguments, timeout):
+        raise TimeLimitExceeded(PLANTED)
+
+    monkeypatch.setattr(local_models, "ask_async", crashes)
+    screened, call = fail(guardrail, mock, classifier(fail_open=fail_open), None)
+    assert screened.texts == [PLANTED if fail_open else ""]
+    assert call.findings[0].detail == "classifier: the check failed with TimeLimitExceeded"
 
 
 @pytest.mark.parametrize("rule", [judge(action="flag"), judge(mode="monitor")])

@@ -52,16 +52,6 @@ def test_a_stream_that_is_never_closed_still_has_its_findings():
     assert [each.matched for each in call.findings] == [[EMAIL], ["zebra"]]
 
 
-@pytest.mark.parametrize("as_json", [False, True])
-def test_a_call_knows_its_scan_time_and_the_most_that_it_held(as_json):
-    call = screener(pii("email")).call()
-    screen(call, "hello")
-    before = call.scan_seconds
-    assert before > 0 and call.most_held is None
-    replay(call, ['"to ', EMAIL, ' now"'], as_json)
-    assert call.scan_seconds > before and call.most_held == len(EMAIL)
-
-
 def test_monitoring_records_and_changes_nothing():
     watching = screener(pii("email", reversible=True), keyword("zebra"), monitor=True)
     call = watching.call()
@@ -126,6 +116,16 @@ def test_a_monitored_pattern_that_runs_out_of_time_leaves_the_other_rules_at_wor
 def test_too_many_matches_are_refused(monkeypatch):
     monkeypatch.setattr(parts, "MAX_MATCHES", 2)
     assert screen(screener(pii("email")).call(), *[EMAIL] * 3).block.code == "guardrail_error"
+
+
+def test_too_many_matches_of_a_rule_that_only_records_refuse_nothing(monkeypatch):
+    monkeypatch.setattr(parts, "MAX_MATCHES", 2)
+    call = screener(keyword("o", mode="monitor"), pii("email"), pooled=False).call()
+    assert screen(call, "ooo", EMAIL).texts == ["ooo", "[EMAIL]"]
+    assert [(each.action, each.enforced) for each in call.findings] == [
+        ("mask", True),
+        ("error", False),
+    ]
 
 
 def test_unreadable_content_is_one_finding_for_a_stage():

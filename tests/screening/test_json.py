@@ -6,9 +6,9 @@ from hypothesis import strategies as st
 
 from guardrails.providers.simulator import cut
 from guardrails.screening import parts
+from guardrails.screening.edited_stream import MAX_HELD
 from guardrails.screening.json_reader import MAX_DEPTH, MAX_NESTING, MAX_TOKEN
 from guardrails.screening.offline import replay
-from guardrails.screening.streams import MAX_HELD
 from tests.screening.examples import CARD, EMAIL, chunked, keyword, pattern, pii, screen, screener
 
 MASKING = screener(

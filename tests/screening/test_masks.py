@@ -6,7 +6,17 @@ from hypothesis import strategies as st
 
 from guardrails.providers.simulator import cut
 from guardrails.screening.offline import replay
-from tests.screening.examples import AWS_KEY, CARD, EMAIL, chunked, keyword, pii, screen, screener
+from tests.screening.examples import (
+    AWS_KEY,
+    CARD,
+    EMAIL,
+    chunked,
+    keyword,
+    pattern,
+    pii,
+    screen,
+    screener,
+)
 
 OTHER = "omar@example.org"
 REVERSIBLE = screener(pii("email", "credit_card", "aws_access_key", reversible=True))
@@ -146,3 +156,45 @@ def test_a_tool_call_that_writes_back_the_mask_of_a_secret_is_blocked():
 def test_other_mentions_of_a_mask_pass(request_text, text, tool_call):
     call = after(request_text, using=SECRETS)
     assert answer(call, text, json=True, tool_call=tool_call).block is None
+
+
+TOKEN = {"name": "token", "pattern": r"tok_\d+"}
+OWN_RULES = [
+    (pattern(r"tok_\d+", stage="input"), "[REDACTED]"),
+    (keyword("tok_123", action="mask", stage="input", mask_with="***"), "***"),
+    (pii(custom_entities=[TOKEN], stage="input"), "[TOKEN]"),
+]
+
+
+@pytest.mark.parametrize(("rule", "mask"), OWN_RULES)
+@pytest.mark.parametrize(("role", "blocked"), [("tool", True), ("user", False)])
+def test_what_a_rule_of_ones_own_hid_in_a_file_is_not_written_back(rule, mask, role, blocked):
+    call = screener(rule).call()
+    assert screen(call, "KEY=tok_123", role=role).texts == [f"KEY={mask}"]
+    assert call.screener.alters("output")
+    block = answer(call, f'["KEY={mask}"]', json=True, tool_call=True).block
+    assert (block is not None) == blocked
+
+
+def test_a_mask_of_one_character_and_a_reversible_one_are_not_guarded():
+    star = pattern("hunter2", stage="input", mask_with="*")
+    call = screener(star, pii(custom_entities=[TOKEN], stage="input", reversible=True)).call()
+    screen(call, "hunter2 tok_123", role="tool")
+    written = answer(call, '["*.py", "[TOKEN_1]"]', json=True, tool_call=True)
+    assert (written.block, written.texts) == (None, ['["*.py", "tok_123"]'])
+
+
+def test_a_secret_hidden_in_turns_that_the_provider_keeps_is_not_written_back():
+    call = SECRETS.call()
+    assert call.resume("previous_response_id") is None
+    screen(call, "now rewrite it")
+    assert answer(call, '["[EMAIL]"]', json=True, tool_call=True).block is None
+    assert answer(call, REWRITE, json=True, tool_call=True).block is not None
+
+
+def test_reversible_masks_refuse_turns_that_the_provider_keeps():
+    block = REVERSIBLE.call().resume("conversation")
+    assert (block.code, block.rule, block.location) == ("guardrail_error", "rule 1", "conversation")
+    assert "the whole conversation" in block.detail
+    watching = screener(pii("email", reversible=True), monitor=True)
+    assert watching.call().resume("conversation") is None

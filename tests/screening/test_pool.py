@@ -21,7 +21,7 @@ def no_processes_left():
 def test_a_large_request_is_read_elsewhere_with_the_same_result():
     rules = pii("email", reversible=True), {**pii("ip"), "action": "flag"}
     request = texts(LARGE + EMAIL, Text(r'{"to": "\n omar@example.org"}', "arguments", json=True))
-    assert not pool.is_small(request)
+    assert screener().is_large(request)
     pooled, inline = screener(*rules).call(), screener(*rules, pooled=False).call()
     screened = screen(pooled, *request)
     assert screened.texts == [LARGE + "[EMAIL_1]", r'{"to": "\n [EMAIL_2]"}']
@@ -37,7 +37,7 @@ def test_characters_counted_elsewhere_stay_counted():
 
 
 def test_dense_json_is_not_small():
-    assert not pool.is_small([Text("[" + "1," * 1_000 + "1]", "arguments", json=True)])
+    assert screener().is_large([Text("[" + "1," * 1_000 + "1]", "arguments", json=True)])
 
 
 def test_slow_patterns_are_refused_and_keep_no_other_workspace_waiting(monkeypatch):

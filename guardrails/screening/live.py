@@ -1,0 +1,108 @@
+"""A stream in the gateway's event loop, which it never keeps for long.
+
+A large delta is read in slices. When a pattern is too slow for the event loop, the rest of the text
+is held, and at its end the whole is read in the pool. The result is the same either way.
+"""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import replace
+from time import perf_counter
+from typing import TYPE_CHECKING
+
+from guardrails.engine import Edit
+from guardrails.engine.rendering import splice
+from guardrails.screening.findings import ERROR, Block
+from guardrails.screening.pace import INLINE_SECONDS
+from guardrails.screening.streams import TextStream, join_halves
+
+if TYPE_CHECKING:
+    from guardrails.screening.call import Call
+
+SLICE = 1024
+# After this much scanning, other calls get a turn, even if more of the answer has arrived.
+TURN_SECONDS = 0.002
+
+
+class LiveStream:
+    """`feed` and `close` answer the text that is now safe to release, and seldom suspend."""
+
+    def __init__(self, call: "Call", stream: TextStream) -> None:
+        self.block: Block | None = None
+        self.edits: Sequence[Edit] = ()
+        self._call = call
+        self._pace = call.screener.pace
+        self._stream = stream
+        self._closed = False
+        self._turn_ends = call.scan_seconds + TURN_SECONDS
+        # As UTF-8: what the stream has read, and what has come since it ran out of time.
+        self._read = bytearray()
+        self._unread = bytearray()
+        # How many characters of the first it has yet to release.
+        self._held = 0
+
+    async def feed(self, delta: str) -> str:
+        if len(delta) > SLICE:
+            starts = range(0, len(delta), SLICE)
+            return "".join([await self.feed(delta[start : start + SLICE]) for start in starts])
+        call, stream = self._call, self._stream
+        if not stream.overrun:
+            if call.scan_seconds > self._turn_ends or self._pace.streams_queue:
+                await self._give_way()
+            started = perf_counter()
+            released = stream.feed(delta)
+            self._count(perf_counter() - started)
+            if not stream.overrun:
+                self._read += delta.encode("utf-8", "surrogatepass")
+                self._held = held = stream.held
+                if held > (call.most_held or 0):
+                    call.most_held = held
+                self.block = stream.block
+                return released
+        self._unread += delta.encode("utf-8", "surrogatepass")
+        return ""
+
+    async def close(self) -> str:
+        """Also sets `edits`."""
+        if self._closed:
+            return ""
+        self._closed = True
+        stream = self._stream
+        if not stream.overrun:
+            if self._pace.streams_queue:
+                await self._give_way()
+            started = perf_counter()
+            released = stream.close()
+            self._count(perf_counter() - started)
+            if not stream.overrun:
+                self.block, self.edits = stream.block, stream.edits
+                return released
+        return await self._read_whole()
+
+    async def _give_way(self) -> None:
+        await (self._pace.take_turn() if self._pace.streams_queue else asyncio.sleep(0))
+        self._turn_ends = self._call.scan_seconds + TURN_SECONDS
+
+    def _count(self, seconds: float) -> None:
+        self._call.scan_seconds += seconds
+        if seconds > INLINE_SECONDS:
+            self._pace.note_slow_stream()
+
+    async def _read_whole(self) -> str:
+        text = _decoded(self._read + self._unread)
+        start = len(_decoded(self._read)) - self._held
+        self._call.most_held = max(self._call.most_held or 0, len(text) - start)
+        self._pace.note_slow_pattern()
+        screened = await self._call.screen_again(
+            self._stream, replace(self._stream.origin, text=text)
+        )
+        self.block = screened.block
+        if self.block and self.block.code == ERROR:
+            return ""
+        end = screened.block_start() if self.block else len(text)
+        self.edits = [edit for edit in screened.edits.get(0, ()) if edit.start < end]
+        return splice(text[start:end], [edit for edit in self.edits if edit.start >= start], start)
+
+
+def _decoded(data: bytearray) -> str:
+    return join_halves(data.decode("utf-8", "surrogatepass"))
