@@ -9,12 +9,13 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from guardrails.engine import Action
+from guardrails.policies.models import Guardrail
 from matches.models import Match
 
 MAX_DAYS = 3660
 MAX_ID = 2**63 - 1
-# Besides a rule's own: content that could not be read and was let through, and a failed check.
-ACTIONS = tuple(dict.fromkeys((*get_args(Action), "allow", "error")))
+# A rule's own, what was done with content that is not text, and a check that could not rule.
+ACTIONS = tuple(dict.fromkeys((*get_args(Action), *Guardrail.Unscreened.values, "error")))
 
 
 def midnight(day: date) -> datetime:

@@ -170,7 +170,9 @@ class AccessTokens(UserView):
 
     @extend_schema(summary="Create an access token", responses={201: AccessTokenSerializer})
     def post(self, request: Request) -> Response:
-        token, secret = accounts.create_access_token(self.user, self.body)
+        """One that is made with an access token expires no later than that one."""
+        maker = request.auth if isinstance(request.auth, AccessToken) else None
+        token, secret = accounts.create_access_token(self.user, self.body, maker)
         return Response({**AccessTokenSerializer(token).data, "token": secret}, 201)
 
 

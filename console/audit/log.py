@@ -13,11 +13,15 @@ from guardrails.policies.differences import differences as policy_differences
 from guardrails.workspaces.changes import Actor
 from guardrails.workspaces.models import AuditEntry, Role
 
+# The filters offer what occurs in the latest entries. Any other value can be put in the address.
+ENTRIES_FOR_CHOICES = 5000
+
 
 @page(Role.ADMIN)
 def audit_log(request: HttpRequest, actor: Actor) -> HttpResponse:
     filters = filtered_entries(actor, request.GET)
-    seen = actor.workspace.audit_entries.values_list("username", "action").distinct()
+    latest = actor.workspace.audit_entries.order_by("-id")[:ENTRIES_FOR_CHOICES]
+    seen = sorted(set(latest.values_list("username", "action")))
     names = {name: name for name, _ in seen}
     kinds = sorted({action.partition(".")[0] for _, action in seen})
     subjects = {f"{kind}.": kind.replace("_", " ").capitalize() for kind in kinds}

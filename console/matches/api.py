@@ -115,8 +115,8 @@ class Grouped(FilteredView):
     def get(self, request: Request) -> Response:
         groups = queries.groups(self.actor.workspace, self.filters(), self.grouping("rule"))
         pager = RankPager()
-        shown = pager.paginate_queryset(groups, request)  # type: ignore[arg-type]
-        return pager.get_paginated_response(GroupSerializer(shown, many=True).data)
+        shown = pager.paginate_queryset(groups, request) or []
+        return pager.get_paginated_response([GroupSerializer(each).data for each in shown])
 
 
 class Stats(FilteredView):

@@ -14,7 +14,8 @@ class Coverage:
 
     def of(self, key: Key) -> Guardrail | None:
         """Its own while that is enabled, or else the default. With None, nothing screens it."""
-        return self.working.get(key.guardrail_id, self.default)
+        own = self.working.get(key.guardrail_id) if key.guardrail_id else None
+        return own or self.default
 
 
 def applied_guardrail(key: Key) -> Guardrail | None:

@@ -57,12 +57,18 @@ def _set_password(user: User, field: str, password: str) -> None:
     user.set_password(password)
 
 
-def create_access_token(user: User, data: Mapping[str, Any]) -> tuple[AccessToken, str]:
-    """The token, and its secret, which cannot be had again."""
+def create_access_token(
+    user: User, data: Mapping[str, Any], maker: AccessToken | None = None
+) -> tuple[AccessToken, str]:
+    """The token, and its secret, which cannot be had again.
+
+    It does not outlive the token that made it, or a leaked one could renew itself for ever.
+    """
     fields = validated(AccessTokenFields, data)
     secret = TOKEN_PREFIX + secrets.token_urlsafe(32)
     days = fields.expires_in_days
-    expires_at = timezone.now() + timedelta(days=days) if days else None
+    wanted = timezone.now() + timedelta(days=days) if days else None
+    expires_at = min(filter(None, (wanted, maker.expires_at if maker else None)), default=None)
     with transaction.atomic():
         token = user.access_tokens.create(
             name=fields.name, digest=digest(secret), expires_at=expires_at

@@ -1,5 +1,6 @@
 """Every change to a workspace, its members and its invitations."""
 
+import logging
 import secrets
 from collections.abc import Mapping
 from datetime import timedelta
@@ -27,6 +28,8 @@ from guardrails.workspaces.schema import (
     WorkspaceDeletion,
     WorkspaceFields,
 )
+
+logger = logging.getLogger(__name__)
 
 INVITATION_LIFE = timedelta(days=7)
 
@@ -69,6 +72,8 @@ def delete_workspace(actor: Actor, data: Mapping[str, Any]) -> Workspace:
         raise Invalid({"name": "This is not the workspace's name."})
     with change(actor):
         Workspace.objects.filter(pk=actor.workspace.pk).delete()
+    # Its audit log went with it.
+    logger.warning("Workspace %d was deleted by %s", actor.workspace.pk, actor.user.username)
     return actor.workspace
 
 

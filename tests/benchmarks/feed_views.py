@@ -4,8 +4,10 @@ import json
 import random
 import statistics
 import time
+from base64 import b64encode
 from datetime import UTC, datetime, timedelta
 from itertools import accumulate, islice
+from urllib.parse import urlencode
 
 from django.db import connection, transaction
 from django.test import Client
@@ -105,8 +107,11 @@ def cases(now):
         "guardrail_id=2&token_id=2",
     ]
     single = common + rare
+    late = urlencode({"cursor": b64encode(urlencode({"p": now - timedelta(days=28)}).encode())})
     return {
         "Feed, API": [API],
+        "Feed, a page near the end": [f"{API}?{late}", f"{API}?{late}&end_at={moment(0)}"],
+        "A match's page": ["/console/matches/500000"],
         "Feed, slowest single filter": [f"{API}?{query}" for query in single],
         "Feed, two common filters that share no match": [f"{API}?{query}" for query in contrary],
         "Groups, slowest grouping": [f"{API}/grouped?group_by={name}" for name in GROUPINGS],

@@ -31,8 +31,8 @@ def test_the_react_example_plays_the_keys_script(api, guardrail, save, bundle, s
     api("POST", "/api/script", {"name": "example", "text": f"Use {CARD}", "first_delay_ms": 0})
     fields = {"demo": True, "models": ["sim/example"], "allow_origins": [site]}
     made = api("POST", "/api/token", {"name": "site", "guardrail_id": guardrail["id"], **fields})
-    save(Key(**fields), made["key"], "React", "example.tsx")
-    bundle(MOUNT % "example.tsx")
+    save(Key(**fields), made["key"], "React", "demo.tsx")
+    bundle(MOUNT % "demo.tsx")
     with browser.new_page() as page:
         page.goto(site)
         page.click("button")

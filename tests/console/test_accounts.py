@@ -108,6 +108,14 @@ def test_an_access_token_is_shown_once_and_works_until_it_ends(cast, end):
     assert call("GET", "/api/token").status_code == 401
 
 
+def test_an_access_token_cannot_make_one_that_outlives_it(cast):
+    path, endless = "/api/account/access-token", {"name": "ci", "expires_in_days": None}
+    brief = api(cast.viewer)("POST", path, {"name": "brief", "expires_in_days": 1}).json()
+    assert caller(brief["token"])("POST", path, endless).json()["expires_at"] == brief["expires_at"]
+    by_login = browser(cast.viewer).post(path, endless, "application/json")
+    assert by_login.json()["expires_at"] is None
+
+
 def test_a_user_with_two_workspaces_names_one(cast):
     link = api(cast.admin)("POST", "/api/invitation", {"name": "Sam"}).json()["link"]
     call = api(cast.outsider)
@@ -135,13 +143,14 @@ def test_nobody_switches_into_a_workspace_they_are_not_in(cast):
     assert response.status_code == 404
 
 
-def test_deleting_a_workspace_takes_its_name_and_everything_in_it(cast):
+def test_deleting_a_workspace_takes_its_name_and_everything_in_it(cast, caplog):
     guardrail = create_guardrail(cast.owner, {"name": "shield"})
     create_key(cast.owner, {"name": "app", "guardrail_id": guardrail.id})
     add_match(cast.workspace)
     call, path = api(cast.owner), "/api/workspace/current/delete"
     assert call("POST", path, {"name": "another"}).status_code == 400
     assert call("POST", path, {"name": cast.workspace.name}).status_code == 204
+    assert f"Workspace {cast.workspace.id} was deleted by owner" in caplog.text
     assert list(Workspace.objects.all()) == [cast.outsider.workspace]
     assert "Log out" in browser(cast.owner).get("/console/guardrails").text
 

@@ -31,7 +31,7 @@ def exported(call, query=""):
         "guardrail_id": 7,
         "rule_type": "regex",
         "rule_label": "Cards",
-        "action": "block",
+        "action": "refuse",
         "stage": "output",
         "token_id": 7,
         "model_name": "gpt-5",
