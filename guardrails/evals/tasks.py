@@ -45,7 +45,7 @@ def sweep() -> None:
     """Runs on the interactive queue, so that a backlog of bulk work does not delay it."""
     for run_id in shares.revive_stalled():
         # A run that only waits its turn is revived again and again, and its messages would pile up.
-        work_on.apply_async([run_id], expires=shares.STALLED_AFTER.total_seconds())
+        work_on.apply_async((run_id,), expires=shares.STALLED_AFTER.total_seconds())
     Corpus.objects.filter(ready=False, created_at__lt=timezone.now() - ABANDONED_AFTER).delete()
 
 

@@ -282,3 +282,9 @@ def test_a_space_that_opens_a_cell_is_text_unless_the_header_is_spaced_too():
     [sample] = read('label,text,spans\n1,  Jane,"[[2, 6, ""person""]]"\n')
     assert (sample.text, sample.spans) == ("  Jane", (Span("person", 2, 6),))
     assert read('label, text\n1, "Jane, hello"\n')[0].text == "Jane, hello"
+
+
+def test_a_category_or_entity_typed_two_ways_is_one():
+    names = ("Email", "EMAIL", "email.")
+    samples = read(jsonl(*({"text": "a", "category": n, "spans": [[0, 1, n]]} for n in names)))
+    assert {(each.category, each.spans[0].entity) for each in samples} == {("Email", "Email")}

@@ -44,7 +44,7 @@ class CorpusReader:
         self._shapes: dict[tuple[str, ...], tuple[Fields, bool]] = {}
         self._used: dict[str, str] = {}
         self._seen: dict[str, None] = {}
-        self._groups: dict[str, set[str]] = {"category": set(), "entity": set()}
+        self._groups: dict[str, dict[str, str]] = {"category": {}, "entity": {}}
         self._counts: Counter[tuple[bool | None, Stage]] = Counter()
 
     def __iter__(self) -> Iterator[Sample]:
@@ -141,28 +141,25 @@ class CorpusReader:
         if value and len(messages) > 1:
             raise BadRecord("spans need a single text, not several messages")
         spans = read_spans(value, messages[0].text)
-        for span in spans:
-            self._admit("entity", span.entity)
-        return spans
+        return tuple([span._replace(entity=self._group("entity", span.entity)) for span in spans])
 
     def _category(self, value: Any) -> str:
         members = value if isinstance(value, list) else [value]
         if any(isinstance(member, list | dict) for member in members):
             raise BadRecord("the category must be a name")
         name = ", ".join([" ".join(str(one).split()) for one in members if one is not None])
-        name = unicodedata.normalize("NFKC", name)
-        self._admit("category", name)
-        return name
+        return self._group("category", unicodedata.normalize("NFKC", name))
 
-    def _admit(self, kind: str, name: str) -> None:
-        names = self._groups[kind]
-        if name in names:
-            return
+    def _group(self, kind: str, name: str) -> str:
+        """The name as it was first spelt, so that "Email" and "email." are scored together."""
+        names, likeness = self._groups[kind], name.casefold().removesuffix(".")
+        if likeness in names:
+            return names[likeness]
         if len(name) > MAX_NAME_LENGTH or any(_unstorable(character) for character in name):
             raise BadRecord(f"the {kind} must be a name of at most {MAX_NAME_LENGTH} characters")
         if len(names) == MAX_GROUPS:
             raise BadRecord(f"the file has more than {MAX_GROUPS:,} different {kind} names")
-        names.add(name)
+        return names.setdefault(likeness, name)
 
 
 def _unstorable(character: str) -> bool:
