@@ -6,12 +6,11 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 from guardrails.checks.models import Connection
-from guardrails.providers.addresses import may_be_private
+from guardrails.providers.endpoints import checked, save_endpoint, shown
 from guardrails.providers.schema import Name, web_url
-from guardrails.workspaces.changes import Actor, Conflict, Invalid, audit, change, validated
+from guardrails.workspaces.changes import Actor, Conflict, audit, change
 from guardrails.workspaces.models import Role
 
-# A client may send back what it read.
 READ_ONLY = ("id", "created_at", "has_secret", "allow_private")
 
 
@@ -72,24 +71,9 @@ def delete_connection(actor: Actor, connection: Connection) -> None:
 
 
 def _shown(connection: Connection) -> dict[str, Any]:
-    return {"name": connection.name, "url": connection.url}
+    return shown(connection, ConnectionFields, secret="secret")
 
 
 def _save(actor: Actor, connection: Connection, data: Mapping[str, Any]) -> dict[str, Any]:
-    """Answers what the audit log may say of it."""
-    given = {name: value for name, value in data.items() if name not in READ_ONLY}
-    fields = validated(ConnectionFields, given)
-    if actor.workspace.connections.filter(name=fields.name).exclude(pk=connection.pk).exists():
-        raise Invalid({"name": "Another connection has this name."})
-    old_secret = connection.secret
-    if fields.url != connection.url:
-        connection.allow_private = may_be_private(actor, "url", fields.url)
-        # Or an admin could collect signatures at a server of their own.
-        connection.secret = ""
-    connection.name, connection.url = fields.name, fields.url
-    if fields.secret is not None:
-        connection.secret = fields.secret
-    connection.save()
-    if connection.secret == old_secret:
-        return _shown(connection)
-    return {**_shown(connection), "secret": "set" if connection.secret else "cleared"}
+    fields = checked(actor, connection, ConnectionFields, data, READ_ONLY)
+    return save_endpoint(actor, connection, fields, url="url", secret="secret")

@@ -3,34 +3,21 @@
 from collections.abc import Mapping
 from typing import Any
 
-from guardrails.providers.addresses import may_be_private
+from guardrails.providers.endpoints import checked, save_endpoint, shown
 from guardrails.providers.models import Provider, Script
 from guardrails.providers.schema import ProviderFields, ScriptFields
-from guardrails.workspaces.changes import Actor, Invalid, audit, change, validated
+from guardrails.workspaces.changes import Actor, Invalid, audit, change
 from guardrails.workspaces.models import Role
 
-# A client may send back what it read.
 READ_ONLY = ("id", "created_at", "has_api_key", "allow_private", "model_name")
 
 
 def provider_fields(provider: Provider) -> dict[str, Any]:
-    return {
-        name: getattr(provider, name) for name in ProviderFields.model_fields if name != "api_key"
-    }
+    return shown(provider, ProviderFields, secret="api_key")
 
 
 def script_fields(script: Script) -> dict[str, Any]:
-    return {name: getattr(script, name) for name in ScriptFields.model_fields}
-
-
-def writable(data: Mapping[str, Any]) -> dict[str, Any]:
-    return {name: value for name, value in data.items() if name not in READ_ONLY}
-
-
-def require_unused_name(record: Provider | Script, name: str) -> None:
-    namesakes = type(record).objects.filter(workspace=record.workspace, name=name)
-    if namesakes.exclude(pk=record.pk).exists():
-        raise Invalid({"name": f"Another {record._meta.verbose_name} has this name."})
+    return shown(script, ScriptFields)
 
 
 def create_provider(actor: Actor, data: Mapping[str, Any]) -> Provider:
@@ -61,27 +48,15 @@ def delete_provider(actor: Actor, provider: Provider) -> None:
 
 
 def save_provider(actor: Actor, provider: Provider, data: Mapping[str, Any]) -> dict[str, Any]:
-    """Returns what the audit log may say of it."""
-    fields = validated(ProviderFields, writable(data))
-    require_unused_name(provider, fields.name)
-    old_secret = provider.api_key
-    if fields.base_url != provider.base_url:
-        provider.allow_private = may_be_private(actor, "base_url", fields.base_url)
-        # Or an admin could have the secret sent to a server of their own.
-        provider.api_key = ""
-    for name, value in fields.model_dump(exclude_none=True).items():
-        setattr(provider, name, value)
-    provider.save()
-    if provider.api_key == old_secret:
-        return provider_fields(provider)
-    return {**provider_fields(provider), "api_key": "set" if provider.api_key else "cleared"}
+    fields = checked(actor, provider, ProviderFields, data, READ_ONLY)
+    return save_endpoint(actor, provider, fields, url="base_url", secret="api_key")
 
 
 def create_script(actor: Actor, data: Mapping[str, Any]) -> Script:
     actor.require(Role.DEVELOPER)
     with change(actor):
         script = Script(workspace=actor.workspace)
-        save_script(script, data)
+        save_script(actor, script, data)
         audit(actor, "script.create", script, None, script_fields(script))
     return script
 
@@ -91,7 +66,7 @@ def update_script(actor: Actor, script: Script, data: Mapping[str, Any]) -> Scri
     with change(actor):
         script = actor.workspace.scripts.get(pk=script.pk)
         before = script_fields(script)
-        save_script(script, {**before, **data})
+        save_script(actor, script, {**before, **data})
         audit(actor, "script.update", script, before, script_fields(script))
     return script
 
@@ -104,11 +79,10 @@ def delete_script(actor: Actor, script: Script) -> None:
         script.delete()
 
 
-def save_script(script: Script, data: Mapping[str, Any]) -> None:
-    fields = validated(ScriptFields, writable(data))
-    require_unused_name(script, fields.name)
-    if not fields.text and not fields.tool_name:
+def save_script(actor: Actor, script: Script, data: Mapping[str, Any]) -> None:
+    fields = checked(actor, script, ScriptFields, data, READ_ONLY)
+    if not fields["text"] and not fields["tool_name"]:
         raise Invalid({"text": "Enter the reply, or name a tool for it to call."})
-    for name, value in fields:
+    for name, value in fields.items():
         setattr(script, name, value)
     script.save()
