@@ -31,8 +31,10 @@ if TYPE_CHECKING:
 class Call:
     """Everything here, the values behind reversible masks too, lives only as long as the call."""
 
-    def __init__(self, screener: "Screener") -> None:
+    def __init__(self, screener: "Screener", narrow: bool = True) -> None:
         self.screener = screener
+        # Whether a judge that fires may be asked again, to find which messages to alter.
+        self._narrow = narrow
         self.tallies = {"input": Tally(), "output": Tally()}
         self._vault = Vault(screener.reversible) if screener.reversible else None
         # How long screening took; set by `offline.screen_many`.
@@ -81,13 +83,14 @@ class Call:
         if not parts:
             return Screened([text.text for text in texts])
 
-        self.note_unfinished(parts[-1].unfinished, "", stage)
+        if unfinished := parts[-1].unfinished:
+            self.note_unfinished(unfinished, "", stage)
         self._parts[stage] += parts
         if stage == "output" and self._secrets.masks:
             for part in parts:
                 if part.origin.tool_call:
                     self._secrets.guard(part)
-        block = self.block_in(parts, stage)
+        block = self.block_in(parts, stage) if self.screener.blocks else None
         if not block and (outside := self.screener.outside[stage]):
             now = [each for each in outside if wait or each.acts]
             if len(now) < len(outside):
@@ -213,7 +216,7 @@ class Call:
         return "[" if has_tags else None
 
     def _all_parts(self, stage: str) -> list[Part]:
-        if stage == "input":
+        if stage == "input" or not self._streams:
             return self._parts[stage]
         streamed = [part for stream in self._streams for part in stream.parts()]
         return streamed + self._parts[stage]
@@ -228,7 +231,7 @@ class Call:
                 self._secrets.remember(part)
             if self._vault:
                 part.edits = self._vault.number(part)
-            if part.violations:
+            if self.screener.steers:
                 part.spotlight()
 
     def _conclude(
@@ -239,10 +242,10 @@ class Call:
         self._edit(parts, stage)
         screened = assemble(texts, parts, self.restoring if stage == "output" else None)
         screened.block = block
-        if stage == "input":
+        if stage == "input" and self.screener.steers:
             screened.notes = notes_for(self.screener.rules, parts)
-            if self.screener.needs_sources:
-                self._sources += (part.masked for part in parts if part.origin.source and part.text)
+        if stage == "input" and self.screener.needs_sources:
+            self._sources += (part.masked for part in parts if part.origin.source and part.text)
         return screened
 
     async def _watch(self, stage: str) -> None:
@@ -277,7 +280,7 @@ class Call:
 
     async def _ask(self, outside: "Outside", parts: list[Part], stage: str) -> Block | None:
         try:
-            remark = await outside.apply(parts, self._sources, self._meter)
+            remark = await outside.apply(parts, self._sources, self._meter, self._narrow)
         except CheckFailed as error:
             return self._fail(outside.index, str(error), "", stage, outside.fails_closed)
         if remark:

@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from operator import attrgetter
-from typing import cast
 
-from guardrails.engine import Action, Rule, Violation
+from guardrails.engine import Rule, Violation
 from guardrails.engine.rendering import strongest
+from guardrails.engine.verdict import Outcome
 from guardrails.screening.parts import Part
 
 BLOCKED = "guardrail_blocked"
@@ -74,38 +74,45 @@ def summarise(
     rules: Sequence[Rule], parts: Sequence[Part], stage: str, remarks: Remarks
 ) -> list[Finding]:
     """One finding for each rule that fired."""
-    findings: dict[int, Finding] = {}
-    counts: dict[int, dict[str, int]] = {}
+    fired: dict[int, list[tuple[Part, Violation]]] = {}
     # What is new comes first, so that a long history cannot crowd it out.
-    for part in sorted(parts, key=_is_earlier):
+    for part in sorted(parts, key=_is_earlier) if len(parts) > 1 else parts:
         for violation in part.violations:
-            index = violation.rule
-            if index not in findings:
-                findings[index] = _begin(rules[index], part, violation, stage)
-                counts[index] = {}
-            _extend(findings[index], part, violation)
-            counts[index][violation.entity] = counts[index].get(violation.entity, 0) + 1
-    for index, finding in findings.items():
-        finding.detail = _detail(rules[index], counts[index], remarks.get((index, stage)))
-    return [findings[index] for index in sorted(findings)]
+            fired.setdefault(violation.rule, []).append((part, violation))
+    return [
+        _finding(rules[index], fired[index], stage, remarks.get((index, stage)))
+        for index in sorted(fired)
+    ]
 
 
-def _begin(rule: Rule, part: Part, violation: Violation, stage: str) -> Finding:
-    index, action, enforced = violation.rule, violation.action, violation.enforced
-    label = rule.label or rule.name(index)
-    return Finding(index, rule.type, label, stage, action, enforced, "", [], _is_earlier(part))
-
-
-def _extend(finding: Finding, part: Part, violation: Violation) -> None:
-    if violation.action != finding.action:
-        finding.action = strongest((violation.action, cast(Action, finding.action)))
-    locations, matched = finding.locations, finding.matched
-    if len(locations) < MAX_LOCATIONS and part.origin.location not in locations:
-        locations.append(part.origin.location)
-    if len(matched) < MAX_MATCHED:
-        value = part.text[violation.start : violation.end][:MAX_MATCHED_LENGTH]
-        if value not in matched:
-            matched.append(value)
+def _finding(
+    rule: Rule, matches: Sequence[tuple[Part, Violation]], stage: str, remark: str | None
+) -> Finding:
+    newest, first = matches[0]
+    action: Outcome = first.action
+    counts: dict[str, int] = {}
+    # Dictionaries, as sets that keep their order.
+    locations: dict[str, None] = {}
+    matched: dict[str, None] = {}
+    for part, violation in matches:
+        if violation.action != action:
+            action = strongest((violation.action, action))
+        counts[violation.entity] = counts.get(violation.entity, 0) + 1
+        locations[part.origin.location] = None
+        if len(matched) < MAX_MATCHED:
+            matched[part.text[violation.start : violation.end][:MAX_MATCHED_LENGTH]] = None
+    return Finding(
+        first.rule,
+        rule.type,
+        rule.label or rule.name(first.rule),
+        stage,
+        action,
+        first.enforced,
+        _detail(rule, counts, remark),
+        list(locations)[:MAX_LOCATIONS],
+        newest.origin.earlier_turn,
+        list(matched),
+    )
 
 
 def _detail(rule: Rule, counts: Mapping[str, int], remark: str | None) -> str:

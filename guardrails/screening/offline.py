@@ -34,7 +34,8 @@ def screen_many(screener: Screener, samples: Sequence[Sample]) -> list[tuple[Scr
 
     async def work() -> None:
         for index, sample in waiting:
-            call = screener.call()
+            # Narrowing changes no outcome, and its cost could not be stated beforehand.
+            call = Call(screener, narrow=False)
             if sample.request:
                 await call.screen(sample.request, "input")
             started = perf_counter_ns()

@@ -6,6 +6,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import product
 
 from guardrails.checks.contract import Check, CheckFailed, Hit, Item, Meter, Question, together
 from guardrails.checks.loading import load_checks
@@ -32,14 +33,15 @@ class Outside:
     def actions(self) -> set[Action | None]:
         """All that the check can do at this stage."""
         entities = self.rule.model_entities if isinstance(self.rule, PiiRule) else ("",)
-        passages = [Passage("", self.rule.roles[0], True, tool_call) for tool_call in (False, True)]
+        kinds = product((False, True), repeat=2)
+        passages = [Passage("", self.rule.roles[0], *latest_and_call) for latest_and_call in kinds]
         return {
             self.rule.action_for(passage, self.stage, entity)
             for entity in entities
             for passage in passages
         }
 
-    @property
+    @cached_property
     def acts(self) -> bool:
         """Whether its ruling can change the call, which must therefore wait for it."""
         return self.enforced and bool(self.actions & ACTING[self.stage])
@@ -48,12 +50,19 @@ class Outside:
     def fails_closed(self) -> bool:
         return self.enforced and bool(self.actions & HIDING) and not self.rule.fail_open
 
-    async def apply(self, parts: Sequence[Part], sources: Sequence[str], meter: Meter) -> str:
-        """Adds violations to the parts, and answers the check's remark. Raises `CheckFailed`."""
+    async def apply(
+        self, parts: Sequence[Part], sources: Sequence[str], meter: Meter, narrow: bool
+    ) -> str:
+        """Adds violations to the parts, and answers the check's remark. Raises `CheckFailed`.
+
+        With `narrow`, a judge may make further calls to find which messages to alter.
+        """
         try:
             async with asyncio.timeout(self.rule.timeout_ms / 1000):
                 groups = self._groups(parts)
-                remarks = await together(self._ask(group, sources, meter) for group in groups)
+                remarks = await together(
+                    self._ask(group, sources, meter, narrow) for group in groups
+                )
         except TimeoutError:
             raise CheckFailed(f"no ruling within {self.rule.timeout_ms} ms") from None
         except CheckFailed:
@@ -86,7 +95,9 @@ class Outside:
         assert allowed is not None
         return asked if asked and strongest((asked, allowed)) == allowed else allowed
 
-    async def _ask(self, parts: list[Part], sources: Sequence[str], meter: Meter) -> str:
+    async def _ask(
+        self, parts: list[Part], sources: Sequence[str], meter: Meter, narrow: bool
+    ) -> str:
         # Entities are found in the original, like those of every other local rule.
         masked = self.rule.type != "pii"
         texts = (without_surrogates(part.masked if masked else part.text) for part in parts)
@@ -94,7 +105,7 @@ class Outside:
             Item(text, part.origin.role, part.origin.location)
             for text, part in zip(texts, parts, strict=True)
         ]
-        pinpoint = self.acts and self._action(parts[0]) in ("mask", *STEERING)
+        pinpoint = narrow and self.acts and self._action(parts[0]) in ("mask", *STEERING)
         hits, remark = await self.check.rule_on(
             Question(self.stage, items, sources, meter, pinpoint)
         )

@@ -67,18 +67,17 @@ def _located(part: Part, violation: Violation) -> Violation:
 
 def assemble(texts: Sequence[Text], parts: Sequence[Part], vault: Vault | None) -> Screened:
     """Applies the parts' edits to their texts. With a vault, its tags are restored too."""
-    screened = Screened([text.text for text in texts], parts=parts)
-    placed: dict[int, list[Edit]] = defaultdict(list)
+    placed: dict[int, list[Edit]] = {}
     for part in parts:
         edits = vault.restore(part.text, part.edits) if vault else part.edits
         if edits:
-            placed[part.index] += part.scalar.rewrite(part.text, edits) if part.scalar else edits
+            edits = part.scalar.rewrite(part.text, edits) if part.scalar else edits
+            placed.setdefault(part.index, []).extend(edits)
+    sent, changed = [text.text for text in texts], {}
     for index, edits in placed.items():
-        original = texts[index].text
-        screened.texts[index] = splice(original, edits)
-        if screened.texts[index] != original:
-            screened.edits[index] = edits
-    return screened
+        if (edited := splice(sent[index], edits)) != sent[index]:
+            sent[index], changed[index] = edited, edits
+    return Screened(sent, None, [], changed, parts)
 
 
 def notes_for(rules: Sequence[Rule], parts: Sequence[Part]) -> list[tuple[int, str]]:

@@ -12,7 +12,7 @@ from guardrails.screening.call import Call
 from guardrails.screening.json_reader import Unscreenable
 from guardrails.screening.masks import reversible_entities, secret_masks
 from guardrails.screening.pace import INLINE_SECONDS, INLINE_WEIGHT, Pace
-from guardrails.screening.parts import HIDING, Part, Text, read_parts
+from guardrails.screening.parts import HIDING, STEERING, Part, Text, read_parts
 from guardrails.screening.screened import assemble
 
 if TYPE_CHECKING:
@@ -39,6 +39,10 @@ class Screener:
         self.rules = self.policy.rules
         self.reversible = frozenset() if monitor else reversible_entities(self.rules)
         self.secret_masks = {} if monitor else secret_masks(self.rules)
+        # What no rule names, no call need look for.
+        actions = {action for rule in self.rules if rule.enabled for action in rule.actions}
+        self.steers = bool(actions & STEERING)
+        self.blocks = "block" in actions or bool(self.secret_masks)
         self.outside: dict[str, list[Outside]] = {stage: [] for stage in STAGES}
         self.calls_out = any(map(calls_out, self.rules))
         if self.calls_out:
@@ -78,8 +82,8 @@ class Screener:
         return (stage, enforced) in self._guards
 
     def paid_calls(self, stage: str) -> int:
-        """How many calls to a provider one text of this stage makes."""
-        return sum(each.check.paid for each in self.outside[stage])
+        """The most calls to a provider that one sample, a conversation perhaps, can make."""
+        return sum(len(each.actions) for each in self.outside[stage] if each.check.paid)
 
     def finds(self, text: str) -> bool:
         """Whether a local rule matches in a short text, such as a model's name, or might."""

@@ -52,7 +52,7 @@ def run_trial(
     sample = Sample([subject], stage, request if stage == "output" else ())
     [(screened, call)] = screen_many(screener, [sample])
     report = describe(screened, call)
-    report["paid_calls"] = screener.paid_calls(stage)
+    report["paid_calls"] = sum(each.check.paid for each in screener.outside[stage])
     if stream or every_size:
         player = _Player(screener, subject, screened if stage == "output" else None)
         if stream:

@@ -4,6 +4,7 @@ import asyncio
 import json
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import partial
 
 from guardrails.screening import Screener, Text, pool
@@ -11,6 +12,7 @@ from tests.benchmarks.measure import Row, cpu_time
 
 ENTITIES = ["email", "phone", "ssn", "credit_card", "ip"]
 EMAIL = "jane@example.com"
+CARD = "4111 1111 1111 1111"
 SENTENCE = "The report was late again, and nobody on the team could say quite why. "
 MESSAGE = f"{SENTENCE * 3}Write to {EMAIL}."
 ARGUMENTS = json.dumps(
@@ -63,8 +65,28 @@ def rows() -> Iterator[Row]:
         ("The same, half of them tool calls", plain, history(True)),
     ):
         yield Row(name, cpu_time(partial(screen, screener, texts)), "µs")
+    yield overhead(shield(pooled=True))
     yield from deltas(plain, reversible)
     yield from through_the_pool()
+
+
+def overhead(screener):
+    request = [Text(f"{SENTENCE * 27}{EMAIL}, 415-555-2671, 536-22-1947, {CARD} or 8.8.4.4", "m")]
+    answer = [Text(f"{SENTENCE * 2}Write to {EMAIL} or 415-555-2671.", "choices[0]")]
+
+    def engine_alone():
+        screener.policy.screen(request[0].text, "input")
+        screener.policy.screen(answer[0].text, "output")
+
+    def relayed():
+        call = screener.call()
+        for texts, stage in ((request, "input"), (answer, "output")):
+            with suppress(StopIteration):
+                call.screen(texts, stage).send(None)
+        assert len(call.findings) == 2
+
+    added = cpu_time(relayed) - cpu_time(engine_alone)
+    return Row("A 2 KB request and its answer, with findings, beyond the engine", added, "µs")
 
 
 def deltas(plain, reversible):
