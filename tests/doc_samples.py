@@ -20,6 +20,10 @@ class Sample(NamedTuple):
     def __str__(self):
         return f"{self.page}:{self.line}"
 
+    @property
+    def file_name(self):
+        return f"{self.page.removesuffix('.md')}-{self.line}.{self.language}"
+
     def aimed_at(self, url, key):
         return KEY.sub(key, ADDRESS.sub(url, self.code))
 

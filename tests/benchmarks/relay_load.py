@@ -37,6 +37,7 @@ class Target:
     def session(self):
         return aiohttp.ClientSession(
             connector=aiohttp.TCPConnector(limit=0),
+            timeout=aiohttp.ClientTimeout(60),
             headers={"content-type": "application/json", **self.headers},
         )
 

@@ -71,8 +71,8 @@ class Provider:
         model = MODEL.search(body)[1]
         pieces = self.replies[head.split(b" ")[1], model, bool(STREAM.search(body))]
         if model != b"paced":
-            # An open stream stops halfway, and stays until the client leaves.
-            return writer.write(b"".join(pieces[: DELTAS // 2] if model == b"open" else pieces))
+            # An open stream stops short of its end, and stays until the client leaves.
+            return writer.write(b"".join(pieces[:-20] if model == b"open" else pieces))
         for piece in pieces:
             await asyncio.sleep(PACE_SECONDS)
             writer.write(piece)

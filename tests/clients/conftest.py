@@ -4,15 +4,36 @@ import fcntl
 import json
 import os
 import subprocess
+import threading
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
 
 from tests.clients.policies import RULES
+from tests.doc_samples import samples
 from tests.gateway.mock_provider import MockProvider
 from tests.services import program
 
 HERE = Path(__file__).parent
+
+COMPILER_OPTIONS = {
+    "strict": True,
+    "noEmit": True,
+    "skipLibCheck": True,
+    "target": "es2022",
+    "module": "preserve",
+    "jsx": "react-jsx",
+    "types": ["node"],
+    "paths": {"@/*": ["./*"]},
+}
+AUTH = "export const auth = async () => process.env.SIGNED_IN;"
+MOUNT = """
+import { createRoot } from "react-dom/client";
+import Page from "./%s";
+createRoot(document.getElementById("page")).render(<Page />);
+"""
 
 
 class Node:
@@ -92,3 +113,46 @@ def key(api, guardrail):
 @pytest.fixture(scope="package")
 def bare_key(api):
     return api("POST", "/api/token", {"name": "bare"})["key"]
+
+
+@pytest.fixture(scope="module")
+def project(node, server, key, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("samples")
+    (folder / "node_modules").symlink_to(HERE / "node_modules")
+    (folder / "tsconfig.json").write_text(json.dumps({"compilerOptions": COMPILER_OPTIONS}))
+    (folder / "auth.ts").write_text(AUTH)
+    for sample in samples("ts", "tsx"):
+        (folder / sample.file_name).write_text(sample.aimed_at(server.url, key))
+    return folder
+
+
+@pytest.fixture
+def bundle(node, project):
+    def build(source, *options):
+        entry, built = project / "entry.jsx", project / "built.mjs"
+        entry.write_text(source)
+        node.tool("esbuild", entry, "--bundle", "--format=esm", f"--outfile={built}", *options)
+        return built
+
+    return build
+
+
+@pytest.fixture
+def run(node, bundle, key):
+    def run_in_node(source, **env):
+        built = bundle(source, "--platform=node", "--packages=external")
+        return node.run("node", built, env={"HOLDBACK_KEY": key, **env})
+
+    return run_in_node
+
+
+@pytest.fixture
+def site(project):
+    """Another origin than the gateway's."""
+    page = '<div id="page"></div><script type="module" src="built.mjs"></script>'
+    (project / "index.html").write_text(page)
+    handler = partial(SimpleHTTPRequestHandler, directory=project)
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as files:
+        threading.Thread(target=files.serve_forever, daemon=True).start()
+        yield f"http://127.0.0.1:{files.server_port}"
+        files.shutdown()

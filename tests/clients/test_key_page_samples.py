@@ -6,12 +6,12 @@ from playwright.sync_api import expect
 
 from console.keys.snippets import examples
 from guardrails.keys.models import Key
+from tests.clients.conftest import MOUNT
 from tests.clients.policies import CARD
-from tests.clients.test_typescript_samples import MOUNT, bundle, project, run, site  # noqa: F401
 
 
 @pytest.fixture
-def save(node, project, server):  # noqa: F811
+def save(node, project, server):
     """Puts one of a key's examples in the project, which must still compile."""
 
     def save_example(key, secret, title, file_name):
@@ -22,12 +22,12 @@ def save(node, project, server):  # noqa: F811
     return save_example
 
 
-def test_the_ai_sdk_example_prints_a_masked_answer(save, run, key):  # noqa: F811
+def test_the_ai_sdk_example_prints_a_masked_answer(save, run, key):
     save(Key(), key, "AI SDK", "example.ts")
     assert run('import "./example.ts";') == "Email me at [EMAIL]"
 
 
-def test_the_react_example_plays_the_keys_script(api, guardrail, save, bundle, site, browser):  # noqa: F811
+def test_the_react_example_plays_the_keys_script(api, guardrail, save, bundle, site, browser):
     api("POST", "/api/script", {"name": "example", "text": f"Use {CARD}", "first_delay_ms": 0})
     fields = {"demo": True, "models": ["sim/example"], "allow_origins": [site]}
     made = api("POST", "/api/token", {"name": "site", "guardrail_id": guardrail["id"], **fields})

@@ -9,6 +9,7 @@ from tests.clients.policies import CARD, EMAIL, FORBIDDEN
 from tests.clients.replies import text_stream
 from tests.doc_samples import samples
 from tests.gateway.answers import cut
+from tests.gateway.clients import PATHS, request_for
 from tests.gateway.mock_provider import chat_reply, whole
 from tests.peers import LiteLLM, Portkey
 from tests.waiting import eventually
@@ -27,6 +28,8 @@ def caller(peer, headers):
         body = {"model": "mock", "messages": [*earlier, {"role": "user", "content": content}]}
         url = f"{peer.url}/v1/chat/completions"
         return httpx2.post(url, json=body | fields, headers=headers, timeout=60, trust_env=False)
+
+    call.url = peer.url
 
     return call
 
@@ -95,6 +98,15 @@ def test_litellm_masks_and_blocks_a_stream(litellm, provider):
     assert '"Use [CREDIT_CARD] now"' in litellm("Hello", stream=True).text
     blocked = litellm("Hello", stream=True).text
     assert "response blocked" in blocked and '"content"' not in blocked
+
+
+@pytest.mark.parametrize("protocol", ["responses", "messages", "completions", "embeddings"])
+def test_litellm_masks_a_request_on_its_other_routes(litellm, provider, protocol):
+    provider.script(whole({"error": {"message": "Only the request matters."}}, 400))
+    url, body = f"{litellm.url}/v1{PATHS[protocol]}", request_for(protocol, EMAIL, model="mock")
+    httpx2.post(url, json=body, headers=LiteLLM.headers, timeout=60, trust_env=False)
+    sent = provider.requests[0].body.decode()
+    assert "[EMAIL]" in sent and EMAIL not in sent
 
 
 def test_portkey_is_denied_a_stream(portkey, provider):

@@ -94,7 +94,8 @@ class Message(Posted):
     def _pieces(self) -> Iterator[str | File | ToolCall]:
         # Version 4 sends everything twice: in `parts`, and in the fields of version 3.
         if not self.parts:
-            yield from (self.content, *self.tool_invocations)
+            yield self.content
+            yield from self.tool_invocations
         for part in self.parts:
             if part.type == "text":
                 yield part.text
