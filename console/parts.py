@@ -41,6 +41,11 @@ def is_admin(actor: Actor) -> bool:
 
 
 @register.filter
+def is_developer(actor: Actor) -> bool:
+    return actor.role >= Role.DEVELOPER
+
+
+@register.filter
 def plain(value: object) -> str:
     """A stored value for a reader: text as it is, anything else as JSON."""
     return value if isinstance(value, str) and value else json.dumps(value, ensure_ascii=False)

@@ -64,6 +64,5 @@ def version_page(request: HttpRequest, actor: Actor, guardrail_id: int) -> HttpR
         "version": version,
         "later": later,
         "exists": actor.workspace.guardrails.filter(pk=guardrail_id).exists(),
-        "may_copy": actor.role >= Role.DEVELOPER,
     }
     return render(request, "guardrails/version.html", context)

@@ -177,7 +177,7 @@ def _editor(
         "workspace_id": actor.workspace.pk,
         "url": reverse("guardrail", args=[guardrail.pk]) if guardrail else reverse("guardrail-new"),
         "list_url": reverse("guardrails"),
-        "connections_url": reverse("connections"),
+        "connections_url": actor.role >= Role.ADMIN and reverse("connections"),
     }
     context: dict[str, Any] = {
         "guardrail": guardrail,

@@ -33,7 +33,9 @@ document.addEventListener("click", ({ target }) => {
 });
 
 document.addEventListener("keydown", ({ key }) => {
-  if (key === "Escape") closeMenus();
+  if (key !== "Escape") return;
+  document.activeElement.closest(".menu[open]")?.querySelector("summary").focus();
+  closeMenus();
 });
 
 document.addEventListener("change", ({ target }) => {

@@ -130,7 +130,7 @@ def require_leave_of_default(actor: Actor) -> None:
     """For a change after which a key would use another guardrail than the default."""
     if actor.role < Role.ADMIN and (default := locked_default(actor.workspace)):
         raise Forbidden(
-            f"The default guardrail, {default}, is locked: only an admin may have a key use another."
+            f"The default guardrail, {default}, is locked: only admins may give a key another."
         )
 
 

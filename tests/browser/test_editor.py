@@ -156,7 +156,7 @@ def test_a_guardrail_is_deleted_once_no_key_uses_it(editor, server):
     expect(page.locator(".change")).to_contain_text("credit_card")
 
 
-def test_a_draft_survives_a_lost_connection_and_a_new_login(editor, server):
+def test_a_draft_survives_a_lost_connection_and_a_new_login(editor, server, settings):
     page = editor.open_where_failures_are_expected([PII])
     page.get_by_label("Block message").fill("Kept.")
     page.context.set_offline(True)
@@ -166,7 +166,7 @@ def test_a_draft_survives_a_lost_connection_and_a_new_login(editor, server):
     open_tab(page, "History")
     expect(page.locator("#failure")).to_be_hidden()
 
-    page.context.clear_cookies(name="sessionid")
+    page.context.clear_cookies(name=settings.SESSION_COOKIE_NAME)
     page.keyboard.press("Control+s")
     expect(page.locator("#outcome")).to_contain_text("Log in again in another tab")
     editor.page.goto("/console/login")
@@ -232,6 +232,22 @@ def test_a_preset_opens_as_a_draft_with_its_sample(server, browser_page):
     sample = PRESETS["pii-shield"].catches[0]
     expect(page.get_by_label("Sample", exact=True)).to_have_value(sample.text)
     expect(page.locator("#verdict .outcome .badge")).to_have_text("mask")
+
+
+def test_the_first_save_keeps_the_sample_and_opens_the_other_tabs(browser_page):
+    page, name = browser_page, unused_name()
+    page.goto("/console/guardrails/new")
+    page.get_by_text("Add rule").focus()
+    for key in ("Enter", "Tab", "Escape", "Enter", "Tab", "Enter"):
+        page.keyboard.press(key)
+    page.get_by_label("Name", exact=True).fill(name)
+    open_tab(page, "Test")
+    page.get_by_label("Sample", exact=True).fill("to jane@acme.com")
+    save(page, version=1)
+    expect(page.locator("#rendered")).to_have_text("to [EMAIL]")
+    open_tab(page, "History")
+    page.get_by_label("View version 1").click()
+    expect(page.locator("h1")).to_have_text(f"{name}, version 1")
 
 
 def test_history_compares_any_two_versions_and_reverts(editor):

@@ -4,6 +4,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
+from tests.browser.editing import unused_name
 from tests.evals.policies import JUDGE, fruit, keyword
 from tests.evals.served import upload
 from tests.gateway.mock_provider import MockProvider
@@ -91,3 +92,22 @@ def test_a_run_says_what_it_costs_shows_progress_and_can_be_cancelled(open_tab, 
         assert len(mock.requests) < 20_000
     page.get_by_role("button", name="Show more").click()
     expect(page.locator("#eval-samples .sample").nth(20)).to_have_text("apple number 20")
+
+
+def test_a_viewer_follows_a_link_to_the_tab_and_runs_a_bundled_corpus(browser, server):
+    guardrail = server.create("/api/guardrail", rules=[keyword("apple")])
+    with browser.new_context(base_url=server.url) as context:
+        page = context.new_page()
+        page.goto(server.create("/api/invitation", role="viewer")["link"])
+        page.get_by_label("Username").fill(unused_name("viewer"))
+        for label in ("Password", "Password, again"):
+            page.get_by_label(label, exact=True).fill("tall-blue-kettle")
+        page.get_by_role("button", name="Create account and join").click()
+        page.wait_for_url("**/console/guardrails")
+        page.goto(f"/console/guardrails/{guardrail['id']}?tab=eval")
+        page.select_option(
+            "#eval-corpus", label=page.locator("[label=Bundled] option").first.inner_text()
+        )
+        page.get_by_role("button", name="Run version 1").click()
+        expect(page.locator("#eval-samples .sample").first).to_be_visible(timeout=PATIENCE)
+        expect(page.get_by_role("link", name="Open in Test")).to_have_count(0)

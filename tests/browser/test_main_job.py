@@ -56,7 +56,7 @@ def test_from_a_new_guardrail_to_a_masked_stream_and_its_match(server, browser_p
     expect(page.locator("#verdict .outcome .badge")).to_have_text("mask")
     assert name not in server.api("GET", "/api/guardrail").text
     save(page, version=1)
-    editor_url = page.url
+    editor_url = page.url.partition("?")[0]
 
     page.goto(f"{server.url}/console/token")
     page.locator("a[href$='/token/new']").first.click()

@@ -118,11 +118,9 @@ function connection(spec) {
     [undefined, "Choose a webhook"],
     ...page.meta.connections.map(({ id, name }) => [id, name]),
   ];
-  const link = element(
-    "a.small",
-    { href: page.connections_url, target: "_blank" },
-    "Manage webhooks",
-  );
+  const link = page.connections_url
+    ? element("a.small", { href: page.connections_url, target: "_blank" }, "Manage webhooks")
+    : element("span.help", {}, "An admin can add another.");
   return labelled(spec, select(options, spec.value, spec.set), link);
 }
 

@@ -8,7 +8,8 @@ import { ruleFaults } from "./review.js";
 const dialog = byId("json-view");
 const input = byId("json-text");
 
-byId("edit-json").addEventListener("click", () => {
+document.addEventListener("click", ({ target }) => {
+  if (!target.closest("#edit-json")) return;
   input.value = JSON.stringify(draft.fields.rules, null, 2);
   byId("json-error").textContent = "";
   dialog.showModal();

@@ -21,6 +21,7 @@ function showState() {
   byId("state").textContent = draft.id === null ? "Not saved yet" : state;
   byId("state").classList.toggle("unsaved", draft.dirty);
   byId("title").textContent = draft.fields.name || "New guardrail";
+  document.title = `${byId("title").textContent} · Holdback`;
 }
 
 function unguarded(keys) {
@@ -48,17 +49,27 @@ async function save() {
     !(await confirmed(unguarded(found.unguarded_keys), "Save anyway"))
   )
     return;
-  if (draft.id === null) {
-    const { id } = await send("POST", "", fields);
-    return go(`${page.list_url}/${id}`);
-  }
-  if (found.version !== draft.version) return resolveConflict();
-  const stored = await send("PUT", `/${draft.id}`, { ...fields, version: draft.version });
-  draft.rebase(stored);
+  const isNew = draft.id === null;
+  if (!isNew && found.version !== draft.version) return resolveConflict();
+  draft.rebase(
+    isNew
+      ? await send("POST", "", fields)
+      : await send("PUT", `/${draft.id}`, { ...fields, version: draft.version }),
+  );
   // The server may tidy what it stores, such as the spaces around a name.
   if (draft.dirty && canonical(fields) === canonical(draft.fields)) draft.replace(draft.saved);
   document.body.dispatchEvent(new Event("guardrail-saved"));
   showState();
+  if (isNew) await showAsSaved();
+}
+
+/** Brings in what only a saved guardrail has. Loading its page would drop the Test tab's sample. */
+async function showAsSaved() {
+  const address = `${page.list_url}/${draft.id}`;
+  history.replaceState(null, "", address);
+  const selectOOB = "#applies,#more,#evals,#history";
+  await htmx.ajax("GET", address, { source: "#save", swap: "none settle:0", selectOOB });
+  showTab(document.querySelector("[role=tab][aria-selected=true]").dataset.tab);
 }
 
 async function resolveConflict() {
