@@ -18,10 +18,11 @@ from guardrails.screening.findings import (
 )
 from guardrails.screening.json_reader import Unscreenable
 from guardrails.screening.live import LiveStream
-from guardrails.screening.masks import HiddenSecrets, Vault
+from guardrails.screening.masks import Vault
 from guardrails.screening.parts import Part, Text
 from guardrails.screening.screened import Screened, assemble, notes_for
 from guardrails.screening.streams import PlainStream, TextStream
+from guardrails.screening.write_back import HiddenSecrets
 
 if TYPE_CHECKING:
     from guardrails.screening.outside import Outside
@@ -207,13 +208,13 @@ class Call:
 
     def _parts_to_keep(self, stage: str) -> str | None:
         """What a part without matches must contain to be of further use. All contain ""."""
-        if stage == "input":
-            needs_all, has_tags = self.screener.needs_sources, self._vault
-        else:
-            needs_all, has_tags = bool(self._secrets.masks), self.restoring
-        if needs_all or self.screener.outside[stage]:
+        if self.screener.outside[stage]:
             return ""
-        return "[" if has_tags else None
+        if stage == "input":
+            return "" if self._vault or self.screener.needs_sources else None
+        if self._secrets.masks:
+            return ""
+        return "[" if self.restoring else None
 
     def _all_parts(self, stage: str) -> list[Part]:
         if stage == "input" or not self._streams:
@@ -225,13 +226,14 @@ class Call:
         """Works out each part's edits from its violations. Doing so again changes nothing."""
         for part in parts:
             part.mask()
-            if stage == "output":
-                continue
-            if self.screener.secret_masks and part.edits:
-                self._secrets.remember(part)
-            if self._vault:
-                part.edits = self._vault.number(part)
-            if self.screener.steers:
+        if stage == "output":
+            return
+        if self.screener.secret_masks:
+            self._secrets.remember(parts)
+        if self._vault:
+            self._vault.number(parts)
+        if self.screener.steers:
+            for part in parts:
                 part.spotlight()
 
     def _conclude(

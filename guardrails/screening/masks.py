@@ -1,23 +1,26 @@
-"""What a call remembers of the masks in its request: values to put back, and secrets never to."""
+"""Reversible masks: the values of a request that are put back into its answer."""
 
 import re
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence, Set
+from collections.abc import Iterator, Sequence, Set
+
+from ahocorasick_rs import AhoCorasick
 
 from guardrails.engine import Rule, Violation
 from guardrails.engine.entities import ENTITIES
 from guardrails.engine.rendering import Edit, precedence, truncates
-from guardrails.engine.rules import KeywordRule, PiiRule, RegexRule
+from guardrails.engine.rules import PiiRule
 from guardrails.screening.parts import HIDING, Part
+from guardrails.screening.scalar import without_surrogates
 
 SECRETS = frozenset(name for name, entity in ENTITIES.items() if entity.group == "secret")
 
-# A shorter mask, such as "*", turns up in tool calls by chance.
-SHORTEST_MASK = 3
-
 _TAG = re.compile(r"\[([A-Z][A-Z0-9_]{0,63})_[0-9]{1,9}\]")
 _LONGEST_TAG = 76
+_INSIDE_WORD = re.compile(r"(?<=[A-Za-z0-9])(?=[A-Za-z0-9])")
+# The turns in which a value that we put back into an answer can come again.
+_ECHOING_ROLES = ("assistant", "tool")
 
 
 def reversible_entities(rules: Sequence[Rule]) -> frozenset[tuple[int, str]]:
@@ -25,42 +28,18 @@ def reversible_entities(rules: Sequence[Rule]) -> frozenset[tuple[int, str]]:
     return frozenset(
         (index, entity)
         for index, rule in enumerate(rules)
-        if isinstance(rule, PiiRule) and rule.reversible and _may_mask_input(rule)
+        if isinstance(rule, PiiRule) and rule.reversible and may_mask_input(rule)
         for entity in (*rule.entities, *(custom.name for custom in rule.custom_entities))
         if entity not in SECRETS
     )
 
 
-def secret_masks(rules: Sequence[Rule]) -> dict[tuple[int, str], str]:
-    """By rule index and entity, the mask of all that may be a secret and be masked on input."""
-    return {(index, entity): mask for index, entity, mask in _secret_masks(rules)}
-
-
-def _secret_masks(rules: Sequence[Rule]) -> Iterator[tuple[int, str, str]]:
-    for index, rule in enumerate(rules):
-        if not _may_mask_input(rule):
-            continue
-        own: dict[str, str] = {}
-        if isinstance(rule, KeywordRule | RegexRule):
-            own = {rule.type: rule.mask_with}
-        elif isinstance(rule, PiiRule):
-            yield from ((index, name, _mask(name)) for name in rule.entities if name in SECRETS)
-            if not rule.reversible:
-                own = {each.name: _mask(each.name, each.mask_with) for each in rule.custom_entities}
-        if "tool" in rule.roles:
-            yield from ((index, *each) for each in own.items() if len(each[1]) >= SHORTEST_MASK)
-
-
-def _mask(entity: str, chosen: str | None = None) -> str:
-    return f"[{entity.upper()}]" if chosen is None else chosen
-
-
-def _may_mask_input(rule: Rule) -> bool:
+def may_mask_input(rule: Rule) -> bool:
     masks = "mask" in rule.actions or ("block" in rule.actions and rule.turns == "latest")
     return masks and rule.mode == "enforce" and rule.reads("input")
 
 
-def _hidden_by(part: Part) -> list[list[Violation]]:
+def hidden_by(part: Part) -> list[list[Violation]]:
     """For each edit of the part, the matches that it hides."""
     starts = [start for start, _, _ in part.edits]
     hidden: list[list[Violation]] = [[] for _ in starts]
@@ -93,17 +72,48 @@ class Vault:
         self._tags: dict[tuple[str, str], str] = {}
         self._sorted_tags: list[str] = []
         self.values: dict[str, str] = {}
+        # For each value that a rule found: in which part it first did, and its tag.
+        self._found: dict[str, tuple[int, str]] = {}
 
-    def number(self, part: Part) -> list[Edit]:
-        """The part's edits, with tags in place of reversible masks."""
+    def number(self, parts: Sequence[Part]) -> None:
+        """Puts tags in place of the reversible masks in a request's edits.
+
+        A value that was restored comes back in the next request, perhaps without the cue that it
+        was found by, or in a role that its rule does not read. It is hidden there too.
+        """
+        for place, part in enumerate(parts):
+            if part.edits or "[" in part.text:
+                part.edits = self._number(part, place)
+        echoes = [each for each in enumerate(parts) if each[1].origin.role in _ECHOING_ROLES]
+        if echoes and self._found:
+            known = AhoCorasick(list(self._found))
+            for place, part in echoes:
+                if again := list(self._found_again(known, part, place)):
+                    part.edits = sorted([*part.edits, *again])
+
+    def _found_again(self, known: AhoCorasick, part: Part, place: int) -> Iterator[Edit]:
+        """Only values from earlier parts count, so that a new turn changes no earlier one."""
+        text = without_surrogates(part.text)
+        for position, gap_end in _gaps(part.edits, 0, len(text)):
+            hits = known.find_matches_as_indexes(text[position:gap_end], overlapping=True)
+            spans = [(position + start, position + end) for _, start, end in hits]
+            for start, end in sorted(spans, key=lambda span: (span[0], -span[1])):
+                first_place, tag = self._found[text[start:end]]
+                inside_word = _INSIDE_WORD.match(text, start) or _INSIDE_WORD.match(text, end)
+                if start >= position and first_place < place and not inside_word:
+                    yield Edit(start, end, tag)
+                    position = end
+
+    def _number(self, part: Part, place: int) -> list[Edit]:
         edits: list[Edit] = []
         position = 0
-        for (start, end, mask), hidden in zip(part.edits, _hidden_by(part), strict=True):
+        for (start, end, mask), hidden in zip(part.edits, hidden_by(part), strict=True):
             edits += self._set_apart(part.text, position, start)
             # A span that also holds a secret, or what another rule hides for good, stays hidden.
             if all((each.rule, each.entity) in self._reversible for each in hidden):
                 named = min(hidden, key=precedence)
                 mask = self._tag(named.entity.upper(), part.text[start:end])
+                self._found.setdefault(without_surrogates(part.text[start:end]), (place, mask))
             edits.append(Edit(start, end, mask))
             position = end
         return edits + self._set_apart(part.text, position, len(part.text))
@@ -150,37 +160,3 @@ class Vault:
         place = bisect_left(self._sorted_tags, begun)
         following = self._sorted_tags[place : place + 1]
         return opening if following and following[0].startswith(begun) else end
-
-
-class HiddenSecrets:
-    """The masks that stand for secrets in a request.
-
-    An agent that rewrites a file which it was shown masked would put the mask where the key was.
-    What a workspace's own keywords and patterns find may be a secret too. It is taken for one in a
-    tool's result, which is how a file is shown.
-    """
-
-    def __init__(self, possible: Mapping[tuple[int, str], str]) -> None:
-        self._possible = possible
-        # For each mask, the rule and the entity behind it.
-        self.masks: dict[str, tuple[int, str]] = {}
-
-    def remember(self, part: Part) -> None:
-        from_tool = part.origin.role == "tool"
-        for edit, hidden in zip(part.edits, _hidden_by(part), strict=True):
-            for violation in hidden:
-                kind = violation.rule, violation.entity
-                if kind in self._possible and edit.text and (from_tool or kind[1] in SECRETS):
-                    self.masks.setdefault(edit.text, kind)
-
-    def assume_all(self) -> None:
-        for kind, mask in self._possible.items():
-            self.masks.setdefault(mask, kind)
-
-    def guard(self, part: Part) -> None:
-        """Blocks a tool call that holds one of the masks."""
-        for mask, (rule, entity) in self.masks.items():
-            if (start := part.text.find(mask)) >= 0:
-                hidden = "value" if entity in ("keyword", "regex") else entity
-                what = f"the mask of a hidden {hidden} would be written back"
-                part.add(Violation(rule, what, "block", start, start + len(mask), True, mask))

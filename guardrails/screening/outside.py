@@ -34,7 +34,7 @@ class Outside:
         """All that the check can do at this stage."""
         entities = self.rule.model_entities if isinstance(self.rule, PiiRule) else ("",)
         kinds = product((False, True), repeat=2)
-        passages = [Passage("", self.rule.roles[0], *latest_and_call) for latest_and_call in kinds]
+        passages = [Passage("", self.rule.roles[0], latest, call) for latest, call in kinds]
         return {
             self.rule.action_for(passage, self.stage, entity)
             for entity in entities

@@ -10,10 +10,11 @@ from guardrails.engine.rules import PiiRule
 from guardrails.screening import pool
 from guardrails.screening.call import Call
 from guardrails.screening.json_reader import Unscreenable
-from guardrails.screening.masks import reversible_entities, secret_masks
+from guardrails.screening.masks import reversible_entities
 from guardrails.screening.pace import INLINE_SECONDS, INLINE_WEIGHT, Pace
 from guardrails.screening.parts import HIDING, STEERING, Part, Text, read_parts
 from guardrails.screening.screened import assemble
+from guardrails.screening.write_back import secret_masks
 
 if TYPE_CHECKING:
     from guardrails.screening.outside import Outside

@@ -4,7 +4,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from guardrails.engine.verdict import ROLES
 from guardrails.providers.simulator import cut
+from guardrails.screening import Text
 from guardrails.screening.offline import replay
 from tests.screening.examples import (
     AWS_KEY,
@@ -107,6 +109,31 @@ def test_a_text_that_is_cut_short_restores_nothing_beyond_the_cut():
     assert answer(call, "[EMAIL_2]").texts == ["[EMAIL_2]"]
 
 
+@pytest.mark.parametrize(
+    ("rule", "question", "value", "tag"),
+    [
+        (pii("ssn", reversible=True), "my ssn is 536221947", "536221947", "[SSN_1]"),
+        (pii("email", reversible=True, roles=["user"]), EMAIL, EMAIL, "[EMAIL_1]"),
+    ],
+    ids=["without its cue", "in a role that the rule does not read"],
+)
+def test_a_restored_value_stays_hidden_when_the_answer_is_sent_back(rule, question, value, tag):
+    def answered(value):
+        prose = Text(f"Noted: {value}. 😀 {value}", "messages[1]", "assistant")
+        call = Text(f'{{"id": "{value}"}}', "messages[1]", "assistant", tool_call=True, json=True)
+        return prose, call, Text(f"saved {value}", "messages[2]", "tool")
+
+    sent = screen(screener(rule).call(), question, *answered(value)).texts
+    assert sent[1:] == [text.text for text in answered(tag)]
+
+
+def test_a_known_value_is_not_hidden_inside_a_word_or_in_an_earlier_turn():
+    early, late = (Text(text, "message", "assistant") for text in ("536221947", "x536221947"))
+    call = screener(pii("ssn", reversible=True)).call()
+    sent = screen(call, early, "my ssn is 536221947", late).texts
+    assert sent == [early.text, "my ssn is [SSN_1]", late.text]
+
+
 WORDS = [EMAIL, OTHER, CARD, "[EMAIL_1]", "[EMAIL_2]", "[EMAIL_", "[", "1]", " ", " ", '"', "stop"]
 TEXTS = st.lists(st.sampled_from(WORDS), max_size=8).map("".join)
 quick = settings(max_examples=200)
@@ -121,6 +148,20 @@ def test_an_echo_restores_the_request_and_a_new_turn_changes_no_earlier_one(turn
     sent = screen(call, *turns).texts
     assert screen(call, *sent, stage="output").texts == turns
     assert screen(INPUT_ONLY.call(), *turns, new_turn).texts[:-1] == sent
+
+
+USERS_ONLY = screener(pii("email", "credit_card", stage="input", reversible=True, roles=["user"]))
+
+
+@quick
+@given(
+    st.lists(st.builds(Text, TEXTS, st.just("m"), st.sampled_from(ROLES)), min_size=1, max_size=5)
+)
+def test_the_same_holds_in_any_mix_of_roles(turns):
+    call = USERS_ONLY.call()
+    sent = screen(call, *turns).texts
+    assert screen(call, *sent, stage="output").texts == [turn.text for turn in turns]
+    assert screen(USERS_ONLY.call(), *turns[:-1]).texts == sent[:-1]
 
 
 @quick
