@@ -42,16 +42,16 @@ class TextBlock:
     def released(self) -> str:
         return _decoded(self._released)
 
-    def feed(self, fragment: str) -> str:
+    async def feed(self, fragment: str) -> str:
         self._original += fragment.encode("utf-8", "surrogatepass")
         return ""
 
-    def close(self) -> str:
-        text, self.edits = self._screen.recall(self._whole())
+    async def close(self) -> str:
+        text, self.edits = self._screen.recall(self.whole())
         self._released += text.encode("utf-8", "surrogatepass")
         return text
 
-    def _whole(self) -> Text:
+    def whole(self) -> Text:
         return ASSISTANT.text(self.original, self._location, self._json)
 
 
@@ -63,17 +63,17 @@ class LiveBlock(TextBlock):
     ) -> None:
         super().__init__(screen, location, json)
         self._enforcer = enforcer
-        self._stream = enforcer.call.stream(location, json=json)
+        self._stream = enforcer.call.live_stream(location, json=json)
 
-    def feed(self, fragment: str) -> str:
+    async def feed(self, fragment: str) -> str:
         self._original += fragment.encode("utf-8", "surrogatepass")
-        return self._release(self._stream.feed(fragment))
+        return self._release(await self._stream.feed(fragment))
 
-    def close(self) -> str:
-        text = self._release(self._stream.close())
+    async def close(self) -> str:
+        text = self._release(await self._stream.close())
         self.edits = self._stream.edits
         if not self._stream.block:
-            self._screen.remember(self._whole(), Ruling(self.released, self.edits))
+            self._screen.remember(self.whole(), Ruling(self.released, self.edits))
         return text
 
     def _release(self, text: str) -> str:
@@ -98,7 +98,7 @@ class AnswerScreen:
     async def edit(self, places: Places) -> None:
         """Screen texts that are whole, in place, or raise Stopped."""
 
-    def conceal(self, places: Places) -> None:
+    async def conceal(self, places: Places) -> None:
         """Mask, in place, texts that the model did not write."""
 
     def recall(self, text: Text) -> Ruling:
@@ -142,10 +142,10 @@ class LiveScreen(AnswerScreen):
     def recall(self, text: Text) -> Ruling:
         return self._rulings[_identity(text)]
 
-    def conceal(self, places: Places) -> None:
+    async def conceal(self, places: Places) -> None:
         for text in places.texts:
             if _identity(text) not in self._concealed:
-                self._concealed[_identity(text)] = self._enforcer.conceal(text)
+                self._concealed[_identity(text)] = await self._enforcer.conceal(text)
         places.write([self._concealed[_identity(text)] for text in places.texts], {})
 
 
@@ -168,7 +168,7 @@ class GatheringScreen(AnswerScreen):
     def texts(self) -> list[Text]:
         """All that was seen, including blocks that an interrupted answer left open."""
         for block in self._blocks:
-            block.close()
+            self.recall(block.whole())
         return list(self._texts.values())
 
     def open(self, location: str, json: bool = False) -> TextBlock:

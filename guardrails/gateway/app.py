@@ -10,7 +10,6 @@ from guardrails.gateway.exchange import Exchange, as_refusal
 from guardrails.gateway.records import Recorder
 from guardrails.gateway.refusal import Refusal
 from guardrails.gateway.routes import find_route
-from guardrails.screening import pool
 
 
 class Gateway:
@@ -22,8 +21,6 @@ class Gateway:
 
     async def stop(self) -> None:
         await self._gatekeeper.stop()
-        # Otherwise this process and the pool's would each wait for the other to exit.
-        pool.shut_down()
 
     @property
     def ready(self) -> bool:

@@ -30,8 +30,8 @@ class Enforcer:
     async def screen_request(self, places: Places) -> list[tuple[int, str]]:
         """Edit the request in place, and return its notes, each with its text's position."""
         screened = await self.screen(places.texts, "input")
-        places.write(screened.texts, screened.edits)
         self.handle_unreadable(places, "input")
+        places.write(screened.texts, screened.edits)
         return screened.notes
 
     async def screen(self, texts: list[Text], stage: str) -> Screened:
@@ -54,16 +54,20 @@ class Enforcer:
             if enforced and action == "strip":
                 holder[key] = stand_in
 
-    def conceal(self, text: Text) -> str:
+    async def conceal(self, text: Text) -> str:
         """Mask what the model did not write, such as an error or an echo of the request.
 
         That is no reason to stop an answer, call a judge or record a match.
         """
-        stream = self.screener.call().stream(text.location, json=text.json)
-        concealed = stream.feed(text.text) + stream.close()
-        if not stream.block:
+        concealed = await self.screener.conceal(text)
+        if concealed is not None:
             return concealed
-        return "{}" if text.json else concealed + removal_note("text")
+        return "{}" if text.json else removal_note("text")
+
+    def resume(self, location: str) -> None:
+        """The request goes on from turns that it does not hold, so their masks are unknown."""
+        if block := self.call.resume(location):
+            raise self.stopped(block)
 
     def stopped(self, block: Block) -> Stopped:
         name = self.guardrail.name

@@ -69,7 +69,7 @@ class Exchange:
             await self._attempt(route, receive)
             await self._conclude()
         finally:
-            # Unless the server is stopping or a late check was awaited, this is done already.
+            # Unless the server is stopping, this is done already.
             self._settle()
             if self.reply:
                 self.reply.close()
@@ -91,15 +91,16 @@ class Exchange:
         if self.stream:
             await self.stream.record_unseen()
         call = self.enforcer.call if self.enforcer else None
-        if call and call.pending:
-            # Checks that only record must delay nothing, so here the record follows the answer.
-            await self._send_last()
-            await call.finish()
-            return
         self._settle()
         await self._send_last()
         if self.stream and self.reply and self.outcome is Outcome.ANSWERED:
             await _linger(self.reply)
+        if call and call.pending:
+            # Checks that only record must delay nothing, so their findings follow the answer.
+            try:
+                await call.finish()
+            finally:
+                self.caller.follow_up(self.model, call)
 
     def _refuse(self, refusal: Refusal) -> None:
         self.outcome = Outcome.FAILED

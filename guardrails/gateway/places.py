@@ -1,5 +1,6 @@
 """Finds every text in a request or an answer, and writes the screened texts back in place."""
 
+from collections import Counter
 from collections.abc import Callable, Container, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -8,50 +9,15 @@ from guardrails.gateway import vocabulary
 from guardrails.gateway.codec import Document, dumps, loads
 from guardrails.gateway.inline_files import decode_file
 from guardrails.gateway.offsets import shift
-from guardrails.gateway.vocabulary import is_structure, locate
+from guardrails.gateway.vocabulary import is_field_name, is_structure, locate
+from guardrails.gateway.voice import ASSISTANT, Voice
 from guardrails.screening import Text
+
+__all__ = ["ASSISTANT", "Places", "Unreadable", "Voice", "removal_note"]
 
 # A dict and one of its keys, or a list and one of its indexes.
 Holder = Any
 Key = str | int
-
-
-class Voice(NamedTuple):
-    """Who a text is from. It holds for everything inside a message or a part."""
-
-    role: str
-    latest: bool = False
-    tool_call: bool = False
-    source: bool = False
-    earlier_turn: bool = False
-    aside: bool = False
-
-    def calling(self) -> "Voice":
-        return Voice("assistant", tool_call=True, earlier_turn=self.earlier_turn)
-
-    def from_tool(self) -> "Voice":
-        return Voice("tool", source=True, earlier_turn=self.earlier_turn)
-
-    def of_part(self, kind: str) -> "Voice":
-        if kind.endswith(vocabulary.TOOL_CALL_TYPES):
-            return self.calling()
-        return self.from_tool() if kind.endswith(vocabulary.TOOL_RESULT_TYPES) else self
-
-    def text(self, text: str, location: str, json: bool = False) -> Text:
-        return Text(
-            text,
-            location,
-            role=self.role,
-            latest=self.latest,
-            tool_call=self.tool_call,
-            json=json,
-            source=self.source,
-            earlier_turn=self.earlier_turn,
-            aside=self.aside,
-        )
-
-
-ASSISTANT = Voice("assistant")
 
 
 class Unreadable(NamedTuple):
@@ -72,13 +38,20 @@ def removal_note(kind: str) -> str:
 
 
 class Places:
-    def __init__(self, *, structured: bool = False, request: bool = False) -> None:
-        """`structured`: the answer's text is JSON. `request`: signed text is read, never edited."""
+    def __init__(
+        self, *, structured: bool = False, request: bool = False, excused: Container[int] = ()
+    ) -> None:
+        """`structured`: the answer's text is JSON. `excused`: ids of our own signed blocks."""
         self.texts: list[Text] = []
         self.unreadable: list[Unreadable] = []
         self.changes: dict[tuple[int, Key], Change] = {}
         self._slots: list[tuple[Holder, Key, Callable[[str], Any] | None]] = []
         self._copies: list[tuple[Document, str]] = []
+        self._excused = excused
+        # By an object's `id`: the object, and what each of its screened keys becomes.
+        self._keys: dict[int, tuple[Document, dict[str, str]]] = {}
+        # Signed reasoning in a request: the list that holds it, and the block.
+        self._signed: list[tuple[list[Any], Document]] = []
         self._structured = structured
         self._request = request
 
@@ -98,6 +71,21 @@ class Places:
                 self.changes[id(holder), key] = Change(original, edits.get(position, ()))
                 if key in ("text", "content") and type(holder.get("annotations")) is list:
                     shift(holder["annotations"], edits.get(position, ()))
+        for node, names in self._keys.values():
+            _rename(node, names)
+        if self._signed:
+            self._drop_edited_reasoning()
+
+    def _drop_edited_reasoning(self) -> None:
+        """The provider would reject it edited, and anyone can write a signature, so it goes."""
+        edited = {
+            id(block)
+            for _, block in self._signed
+            if self.change_to(block, vocabulary.SIGNED_TEXT[block["type"]])
+        }
+        for blocks in {id(blocks): blocks for blocks, _ in self._signed}.values():
+            kept = [block for block in blocks if id(block) not in edited]
+            blocks[:] = kept or [{"type": "text", "text": removal_note("thinking")}]
 
     def change_to(self, holder: Holder, key: Key) -> Change | None:
         return self.changes.get((id(holder), key))
@@ -118,9 +106,14 @@ class Places:
                 if type(member) in (str, dict, list):
                     self.read(value, index, f"{location}[{index}]", voice, field)
         elif type(value) is dict:
-            if _type_of(value) in vocabulary.MEDIA:
-                self._read_media(holder, key, location, voice)
+            kind = _type_of(value) or (_untyped_medium(value) if field == "content" else "")
+            if kind in vocabulary.MEDIA:
+                self._read_media(holder, key, location, voice, kind)
+            elif id(value) in self._excused:
+                self.read_fields(value, location, voice, skip=(vocabulary.SIGNED_TEXT[kind],))
             else:
+                if kind in _REASONING and self._request and type(holder) is list:
+                    self._signed += [(holder, value)] if value.get("signature") else []
                 self.read_fields(value, location, voice, field)
 
     def read_fields(
@@ -137,6 +130,8 @@ class Places:
         if kind:
             voice = voice.of_part(kind)
         for key, value in node.items():
+            if not key.isidentifier() and key not in skip and field != "logit_bias":
+                self._read_key(node, key, location, voice)
             if type(value) is str:
                 if is_structure(key, value):
                     continue
@@ -161,17 +156,16 @@ class Places:
             self._copies.append((node, key))
         elif key == "arguments" and type(value) is str:
             self.add(node, key, voice.calling().text(value, location, json=True))
-        elif (
-            key in vocabulary.DATA or key == "arguments" or (key == "input" and "tool_use" in kind)
-        ):
+        elif key in vocabulary.BINARY_INPUTS and self._request and voice.role != "tool":
+            medium = vocabulary.BINARY_INPUTS[key]
+            self.unreadable.append(Unreadable(node, key, location, medium, None))
+        elif _is_data(kind, key, value, voice):
             self.add(node, key, voice.text(dumps(value).decode(), location, json=True), _parsed)
         elif key == "variables" and type(value) is dict:
             for name in value:
                 self.read(value, name, location, voice._replace(role="user", aside=False))
         elif key in vocabulary.SCHEMAS and voice.aside:
             self._read_schema(node, key, location, voice)
-        elif key == "thinking" and self._request and type(value) is str and node.get("signature"):
-            self.add({}, key, voice.text(value, location))
         else:
             if key in vocabulary.TOOL_CALL_FIELDS and not voice.aside:
                 voice = voice.calling()
@@ -180,6 +174,12 @@ class Places:
             elif key == "tools":
                 voice = voice._replace(aside=True)
             self.read(node, key, location, voice, key)
+
+    def _read_key(self, node: Document, key: str, location: str, voice: Voice) -> None:
+        if not is_field_name(key):
+            _, names = self._keys.setdefault(id(node), (node, {}))
+            names[key] = key
+            self.add(names, key, voice._replace(aside=True).text(key, locate(location, "")))
 
     def _read_schema(self, holder: Holder, key: Key, location: str, voice: Voice) -> None:
         """A schema's keys are its author's, so only schema keywords count as structure."""
@@ -191,29 +191,34 @@ class Places:
                 self._read_schema(value, index, location, voice)
         elif type(value) is dict:
             for name, member in value.items():
-                if name not in vocabulary.SCHEMA_STRUCTURE or type(member) is dict:
+                self._read_key(value, name, location, voice)
+                if name in vocabulary.SCHEMA_KEY_LISTS and type(member) is list:
+                    for index, listed in enumerate(member):
+                        if not is_field_name(str(listed)):
+                            self._read_schema(member, index, location, voice)
+                elif name not in vocabulary.SCHEMA_STRUCTURE or type(member) is dict:
                     self._read_schema(value, name, location, voice)
 
-    def _read_media(self, holder: Holder, key: Key, location: str, voice: Voice) -> None:
+    def _read_media(self, holder: Holder, key: Key, location: str, voice: Voice, kind: str) -> None:
         part = holder[key]
-        medium = vocabulary.MEDIA[part["type"]]
+        medium = vocabulary.MEDIA[kind]
         nested = part.get("file") or part.get("source")
         carrier = nested if type(nested) is dict else part
         for node in (part,) if carrier is part else (part, carrier):
             self.read_fields(node, location, voice._replace(aside=True), skip=_NOT_CAPTIONS)
-        if "text" in part:
-            self.read(part, "text", locate(location, "text"), voice)
+            if "text" in node:
+                self.read(node, "text", locate(location, "text"), voice)
+            if "content" in node:
+                self.read(node, "content", locate(location, "content"), voice._replace(source=True))
         if medium == "file" and self._read_file(carrier, location, voice._replace(source=True)):
             return
-        text_type = "input_text" if part["type"] in ("input_image", "input_file") else "text"
+        text_type = "input_text" if kind in ("input_image", "input_file") else "text"
         stand_in = {"type": text_type, "text": removal_note(medium)}
         if "cache_control" in part:
             stand_in["cache_control"] = part["cache_control"]
         self.unreadable.append(Unreadable(holder, key, location, medium, stand_in))
 
     def _read_file(self, carrier: Document, location: str, voice: Voice) -> bool:
-        if "content" in carrier:
-            self.read(carrier, "content", locate(location, "content"), voice)
         if carrier.get("type") == "text" and "data" in carrier:
             self.read(carrier, "data", locate(location, "data"), voice)
         if carrier.get("type") == "text" or carrier.get("type") == "content":
@@ -228,11 +233,35 @@ class Places:
 
 
 _NOT_CAPTIONS = vocabulary.PAYLOADS | {"content", "text"}
+# A signed summary is not among them: without it, the conversation would be lost.
+_REASONING = ("thinking", "reasoning.text")
 
 
 def _type_of(node: Document) -> str:
     kind = node.get("type")
     return kind if type(kind) is str else ""
+
+
+def _untyped_medium(part: Document) -> str:
+    return next((key for key in part if key in vocabulary.UNTYPED_MEDIA and part[key]), "")
+
+
+def _is_data(kind: str, key: str, value: Any, voice: Voice) -> bool:
+    """Whether this is free-form JSON, in which no name excuses a value."""
+    if voice.role == "tool" and type(value) is dict and "type" not in value:
+        return key in vocabulary.DATA or key in ("content", "output", "result")
+    return key in vocabulary.DATA or key == "arguments" or (key == "input" and "tool_use" in kind)
+
+
+def _rename(node: Document, names: Mapping[str, str]) -> None:
+    """Keys keep their order, and those that get the same mask are numbered."""
+    members = list(node.items())
+    node.clear()
+    repeats: Counter[str] = Counter()
+    for key, value in members:
+        name = names.get(key, key)
+        repeats[name] += 1
+        node[name if repeats[name] == 1 else f"{name}#{repeats[name]}"] = value
 
 
 def _names_a_tool(node: Document, kind: str, field: str, voice: Voice) -> bool:

@@ -47,6 +47,8 @@ class CallRecord:
     # For metrics only. The most characters that a stream held back is None where there was none.
     scan_seconds: float = 0.0
     most_held: int | None = None
+    # Adds to an earlier record of the same call what checks found after it was answered.
+    follow_up: bool = False
 
 
 class Recorder(Protocol):

@@ -8,6 +8,7 @@ from guardrails.gateway.enforcer import Enforcer
 from guardrails.gateway.exchange import Exchange
 from guardrails.gateway.places import ASSISTANT, Places
 from guardrails.gateway.protocols.editor import estimated_tokens, reported_tokens
+from guardrails.gateway.protocols.signatures import Envelopes
 from guardrails.gateway.protocols.wire import Wire
 from guardrails.gateway.records import Outcome
 from guardrails.gateway.streaming import from_provider, open_stream
@@ -20,12 +21,17 @@ QUERY_NAMES = ("beta", "api-version", "stream", "include", "include[]", "include
 async def relay(exchange: Exchange, wire: Wire) -> None:
     upstream = exchange.upstream or exchange.route(wire.kind, wire.body)
     enforcer = exchange.enforcer
+    audience = b"%d:%d" % (exchange.caller.workspace_id, upstream.id)
+    matches = enforcer.screener.finds if enforcer and enforcer.screener.alters("input") else None
+    wire.open_envelopes(Envelopes(audience, matches))
     places = None
     if enforcer and enforcer.screener.reads("input"):
+        if location := wire.recalled_history():
+            enforcer.resume(location)
         places = wire.read_request()
         if notes := await enforcer.screen_request(places):
             wire.add_notes(notes)
-    wire.prepare(places, b"%d:%d" % (exchange.caller.workspace_id, upstream.id))
+    wire.prepare(places)
     # A client that leaves from here on has cost the provider its prompt at least.
     _charge(exchange, wire, lambda: _estimate(wire.read_request()))
     try:
@@ -42,9 +48,8 @@ async def deliver(exchange: Exchange, wire: Wire, reply: Reply) -> None:
     if reply.status >= 400:
         exchange.outcome = Outcome.FAILED
         exchange.count_tokens = int
-        exchange.answer(
-            _concealed(await reply.read(), exchange.enforcer), reply.status, reply.headers
-        )
+        error = await _concealed(await reply.read(), exchange.enforcer)
+        exchange.answer(error, reply.status, reply.headers)
     elif reply.streamed:
         await _deliver_stream(exchange, wire, reply)
     else:
@@ -100,7 +105,7 @@ def _estimate(*all_places: Places) -> int:
     return estimated_tokens(sum(len(text.text) for places in all_places for text in places.texts))
 
 
-def _concealed(body: bytes, enforcer: Enforcer | None) -> bytes:
+async def _concealed(body: bytes, enforcer: Enforcer | None) -> bytes:
     """A provider's error keeps its wording, on which agents rely, less what a rule would hide."""
     if not enforcer or not enforcer.screener.alters("output"):
         return body
@@ -108,9 +113,9 @@ def _concealed(body: bytes, enforcer: Enforcer | None) -> bytes:
         holder = {"error": loads(body)}
     except BadJson:
         text = ASSISTANT.text(body.decode(errors="replace"), "error")
-        return enforcer.conceal(text).encode()
+        return (await enforcer.conceal(text)).encode()
     places = Places()
     with from_provider():
         places.read(holder, "error", "error", ASSISTANT)
-    LiveScreen(enforcer).conceal(places)
+    await LiveScreen(enforcer).conceal(places)
     return dumps(holder["error"])

@@ -46,6 +46,8 @@ async def fetch_response(exchange: Exchange) -> None:
     if "starting_after" in parse_qs(exchange.query):
         message = "a stream resumed in the middle cannot be screened; fetch it from its start"
         raise Refusal(400, "unsupported_parameter", message)
+    if exchange.enforcer:
+        exchange.enforcer.call.assume_secrets_hidden()
     path, query = exchange.path.removeprefix("/v1").rstrip("/"), forwarded_query(exchange.query)
     failure = Refusal(404, "not_found", "no provider has a response with this id")
     for upstream in exchange.caller.providers(StoredResponse.kind):

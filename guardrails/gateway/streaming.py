@@ -178,7 +178,7 @@ class HeldStream(Stream):
 
     async def _complete(self) -> None:
         if self.editor.failed:
-            self._player.relay_error(self.editor.error)
+            await self._player.relay_error(self.editor.error)
             return
         await self._ruled.rule_on(self._gathered.texts())
         for data in self._events:

@@ -3,7 +3,6 @@
 import json
 from itertools import zip_longest
 
-import anthropic
 import pytest
 
 from tests.gateway import answers
@@ -11,7 +10,7 @@ from tests.gateway.answers import block_events, chunk, cut, item_events, logprob
 from tests.gateway.clients import ERRORS, ended_by_filter, text_of
 from tests.gateway.conftest import email_rule
 from tests.gateway.mock_provider import frames, streamed, whole
-from tests.gateway.request_places import document, said
+from tests.gateway.request_places import document
 from tests.waiting import eventually
 
 RAW = "Ask quixote@acme.com or see the manual."
@@ -197,6 +196,36 @@ def test_second_copies_that_compatible_servers_add_are_dropped(emails, provider,
     assert not any(sign in client.received for sign in ("q", "7777"))
 
 
+def test_a_field_of_a_servers_own_cannot_repeat_the_text(emails, provider):
+    events = [
+        chunk({"content": piece}, token={"text": piece})
+        | {"content": piece, "__verbose": {"tokens": [7777]}, "provider": "Local"}
+        for piece in cut(RAW, 2)
+    ]
+    provider.script(streamed(frames([*events, chunk({}, finish="stop")])))
+    client = emails("mask")
+    assert text_of("chat", client.ask("chat", stream=True)) == MASKED
+    assert not any(sign in client.received for sign in ("qu", "7777"))
+    assert client.events[0]["provider"] == "Local"
+
+
+@both_ways
+@pytest.mark.parametrize(
+    ("protocol", "fields"),
+    [
+        ("chat", {"guided_json": {"type": "object"}}),
+        ("chat", {"structured_outputs": {"json": {"type": "object"}}}),
+        ("completions", {"json_schema": {"type": "object"}}),
+    ],
+)
+def test_json_asked_for_in_a_servers_own_way_stays_valid(
+    guarded, provider, protocol, fields, stream
+):
+    provider.script(reply(protocol, [("text", '{"card": 4111111111111111}')], stream))
+    answer = guarded([CARDS]).ask(protocol, stream, **fields)
+    assert json.loads(text_of(protocol, answer)) == {"card": "[CREDIT_CARD]"}
+
+
 @each_protocol
 def test_no_notice_is_written_into_structured_output(emails, provider, protocol):
     provider.script(reply(protocol, [("text", '{"to": "bo@acme.com"}')], stream=True))
@@ -263,31 +292,6 @@ def test_citations_point_into_the_document_as_the_client_sent_it(guarded, provid
     answer = client.ask("messages", stream, **document({"type": "text", "data": RAW}))
     [moved] = answer["content"][0]["citations"]
     assert RAW[moved["start_char_index"] : moved["end_char_index"]] == "manual"
-
-
-@both_ways
-def test_masked_thinking_can_be_sent_back(emails, guarded, provider, stream):
-    client = emails("mask")
-    provider.script(reply("messages", [("reasoning", RAW), ("reasoning", "Harmless.")], stream))
-    masked, harmless = blocks = client.ask("messages", stream)["content"]
-    assert (masked["thinking"], harmless["signature"]) == (MASKED, "c2lnbmVk")
-    assert "c2lnbmVk" not in masked["signature"]
-    for sender in (client, guarded(None)):
-        provider.script(reply("messages", [("text", "Yes.")]))
-        sender.ask("messages", **said(content=blocks))
-        original = {"type": "thinking", "thinking": RAW, "signature": "c2lnbmVk"}
-        assert provider.requests[0].json["messages"][0]["content"] == [original, harmless]
-    with pytest.raises(anthropic.BadRequestError, match="invalid_signature"):
-        client.ask("messages", model="relay-other", **said(content=blocks))
-
-
-def test_a_signed_block_is_read_on_the_way_in_but_never_edited(emails, provider):
-    block = {"type": "thinking", "thinking": RAW, "signature": "c2lnbmVk"}
-    provider.script(reply("messages", [("text", "Yes.")]))
-    emails("mask").ask("messages", **said(content=[block]))
-    assert provider.requests[0].json["messages"][0]["content"] == [block]
-    with pytest.raises(anthropic.BadRequestError, match="guardrail_blocked"):
-        emails("block").ask("messages", **said(content=[block]))
 
 
 @pytest.mark.parametrize("action", ["mask", "block"])

@@ -96,6 +96,25 @@ def test_a_judge_that_only_flags_delays_nothing(judged, judge, provider, matches
     assert (match["rule_type"], match["action"]) == ("llm_judge", "flag")
 
 
+def test_a_call_is_recorded_before_a_judge_that_only_flags_has_ruled(
+    api, metered, judge, provider, matches_of
+):
+    rule = {"type": "llm_judge", "stage": "output", "action": "flag", "judge_model": "relay-judge"}
+    client, spent = metered([email_rule("mask"), rule | {"judge_rubric": "Is it rude?"}])
+    ruled = threading.Event()
+    judge.script(verdict("yes", after=ruled))
+    provider.script(chat_reply("Rude, bo@acme.com"))
+    client.ask("chat")
+    eventually(lambda: spent() == (12, 0), 5)
+    [masked] = matches_of(client)
+    ruled.set()
+    eventually(lambda: len(matches_of(client)) > 1)
+    assert [match["rule_type"] for match in matches_of(client)] == ["llm_judge", "pii"]
+    lines = api("GET", f"/api/usage?token_id={masked['token_id']}")["results"]
+    usage = {line["outcome"]: (line["calls"], line["tokens"]) for line in lines}
+    assert (usage, spent()) == ({"answered": (1, 12), "judge": (1, 12)}, (12, 0))
+
+
 def test_a_held_tool_call_keeps_the_connection_alive(emails, provider, monkeypatch):
     clients = {
         protocol: Client(emails("mask").url, emails("mask").key) for protocol in SIGNS_OF_LIFE

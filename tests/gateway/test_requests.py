@@ -11,7 +11,16 @@ from guardrails.gateway.body import MAX_BODY_BYTES, MAX_DEPTH, MAX_VALUES
 from tests.gateway.answers import reply
 from tests.gateway.clients import MODEL, PATHS, request_for, text_of
 from tests.gateway.conftest import email_rule
-from tests.gateway.request_places import call, data_url, document, history, input_part, user
+from tests.gateway.request_places import (
+    call,
+    data_url,
+    document,
+    history,
+    input_part,
+    items,
+    said,
+    user,
+)
 from tests.waiting import eventually
 
 CHAT = "/chat/completions"
@@ -117,6 +126,42 @@ def test_structure_is_never_rewritten(guarded, provider):
     assert provider.requests[0].json == body
 
 
+def test_keys_that_are_no_field_names_are_screened(emails, provider):
+    def fields(first, second):
+        schema = {"properties": {first: {"type": "string"}, "to": {}}, "required": [first, "to"]}
+        return {
+            "scores": {first: 1, "best": 2, second: {"id": "[EMAIL]" if "[" in first else first}},
+            "response_format": {"type": "json_schema", "json_schema": {"schema": schema}},
+        }
+
+    provider.script()
+    emails("mask").ask("chat", **fields("al@acme.com", "bo@acme.com"))
+    sent = provider.requests[0].json
+    assert sent == request_for("chat", **fields("[EMAIL]", "[EMAIL]#2"))
+    assert list(sent["scores"]) == ["[EMAIL]", "best", "[EMAIL]#2"]
+
+
+def test_a_tool_result_that_is_an_object_is_data(guarded, provider):
+    def result(ssn, card):
+        return history({"role": "tool", "content": {"id": ssn, "card": card}})
+
+    rule = email_rule("mask") | {"entities": ["ssn", "credit_card"]}
+    biases = {"logit_bias": {"4111111111111111": 1}}
+    provider.script()
+    guarded([rule]).ask("chat", **result("536-22-1947", 4111111111111111), **biases)
+    masked = result("[SSN]", "[CREDIT_CARD]")
+    assert provider.requests[0].json == request_for("chat", **masked, **biases)
+
+
+def test_every_text_around_a_file_is_screened(emails, provider):
+    source = {"type": "text", "data": "Fine.", "text": "al@acme.com"}
+    provider.script()
+    emails("mask").post(
+        "/messages", request_for("messages", **document(source, content="bo@acme.com"))
+    )
+    assert provider.requests[0].body.count(b"[EMAIL]") == 2
+
+
 def test_escapes_in_a_tools_json_hide_nothing(emails, provider):
     provider.script()
     result = {"role": "tool", "content": r'{"to": "Dear\njane\u0040acme.com"}'}
@@ -151,6 +196,10 @@ UNREADABLE = {
         "messages",
         document({"type": "base64", "media_type": "application/pdf", "data": PDF}),
     ),
+    "image with no type": ("chat", user({"image_url": {"url": "https://a.test/SEEN"}})),
+    "inline data": ("chat", user({"inline_data": {"mime_type": "text/plain", "data": "SEEN"}})),
+    "images beside the text": ("chat", history({"role": "user", "images": ["SEEN"]})),
+    "embedded prompt": ("completions", {"prompt_embeds": "SEEN"}),
     "prompt of ids": ("completions", {"prompt": [1, 2]}),
     "batch of ids": ("embeddings", {"input": [[1, 2], [3]]}),
 }
@@ -172,7 +221,7 @@ def test_content_that_is_not_text(guarded, emails, provider, case):
     guarded(rules, unscreened="strip").post(path, body)
     *untouched, stripped = provider.requests
     assert [request.json for request in untouched] == [body] * 3
-    assert b"removed by a guardrail]" in stripped.body
+    assert b"removed by a guardrail]" in stripped.body or b":null" in stripped.body
     assert not any(sign in stripped.body for sign in (b"SEEN", b"base64", b"[1,2]"))
 
 
@@ -186,7 +235,7 @@ def test_monitoring_records_what_could_not_be_read(guarded, matches_of):
 def test_a_location_never_holds_a_key_of_the_clients(emails, matches_of):
     client = emails("flag")
     client.ask("chat", **{"bo@acme.com": {"al@acme.com": "jane@acme.com"}})
-    assert eventually(lambda: matches_of(client))[0]["locations"] == ["*.*"]
+    assert eventually(lambda: matches_of(client))[0]["locations"] == ["*", "*.*"]
 
 
 def conversation(protocol):
@@ -253,6 +302,27 @@ def test_what_precedes_the_turns_keeps_its_numbers_too(guarded, provider):
     provider.script()
     client.ask("responses", False, "jane@acme.com", prompt={"variables": {"boss": "bo@acme.com"}})
     assert provider.requests[0].json["prompt"] == {"variables": {"boss": "[EMAIL_1]"}}
+
+
+RECALLING = {
+    "previous_response_id": ("responses", {"previous_response_id": "resp_1"}),
+    "conversation": ("responses", {"conversation": {"id": "conv_1"}}),
+    "input[0]": ("responses", items({"type": "compaction", "encrypted_content": "gAAA"})),
+    "messages[0]": ("messages", said(content=[{"type": "compaction", "content": "So far."}])),
+}
+
+
+@pytest.mark.parametrize("location", RECALLING)
+def test_history_that_is_not_in_the_request(guarded, emails, provider, location):
+    protocol, fields = RECALLING[location]
+    path, body = PATHS[protocol], request_for(protocol, **fields)
+    provider.script(*[reply(protocol, [("tool", '{"file": "KEY=[AWS_ACCESS_KEY]"}')])] * 2)
+    error = guarded([email_rule("mask", reversible=True)]).post(path, body).json()["error"]
+    assert error["message"].endswith(f"in {location}")
+    assert (error["code"], provider.requests) == ("guardrail_error", [])
+    assert emails("mask").post(path, body).status_code == 200
+    secrets = {"type": "pii", "stage": "input", "action": "mask", "entities": ["aws_access_key"]}
+    assert "written back" in guarded([secrets]).post(path, body).json()["error"]["message"]
 
 
 def test_only_the_final_user_text_blocks_under_turns_latest(guarded, provider):

@@ -43,7 +43,7 @@ class Pipe:
 async def carry(protocol, screener, chunks, held=False):
     guardrail = SimpleNamespace(screener=screener, name="g", block_message="", unscreened="allow")
     wire, pipe = WIRES[protocol]({}), Pipe(chunks)
-    wire.prepare(None, b"")
+    wire.prepare(None)
     stream = (streaming.HeldStream if held else streaming.open_stream)(
         wire, pipe, Enforcer(guardrail)
     )

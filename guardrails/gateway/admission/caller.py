@@ -4,6 +4,8 @@ import json
 import re
 import time
 from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
 from typing import Any, TypeGuard
 
 from guardrails.encryption import seal_text
@@ -39,6 +41,15 @@ def plausible(tokens: int) -> int:
     return min(max(int(tokens), 0), MAX_CALL_TOKENS)
 
 
+def _origin(finding: Finding) -> tuple[int | None, str, str, bool]:
+    return finding.rule, finding.rule_type, finding.stage, finding.action == "error"
+
+
+def _awaits_check(finding: Finding, call: Call) -> bool:
+    checks = call.screener.outside[finding.stage]
+    return any(each.index == finding.rule and not each.acts for each in checks)
+
+
 class Caller:
     def __init__(
         self, grant: Grant, address: str, headers: Headers, quotas: Quotas, recorder: Recorder
@@ -51,6 +62,8 @@ class Caller:
         self._address = address
         self._quotas = quotas
         self._recorder = recorder
+        self._record: CallRecord | None = None
+        self._reported: Sequence[Finding] = ()
 
     def require_private(self) -> None:
         if self.key.demo:
@@ -98,7 +111,12 @@ class Caller:
         self._quotas.charge(key, used, refunded)
         # A demo matches the same script for every visitor, which would only bury the feed.
         findings = call.findings if call and not key.demo else ()
-        record = CallRecord(
+        name = self._recordable(model, findings) if findings else ""
+        if call and call.pending:
+            # A rule is one match, so one that has yet to hear from its check is left for later.
+            findings = [each for each in findings if not _awaits_check(each, call)]
+        self._reported = findings
+        self._record = CallRecord(
             time=time.time(),
             request_id=request_id,
             workspace_id=self.workspace_id,
@@ -107,7 +125,7 @@ class Caller:
             guardrail_id=guard.id if guard else 0,
             guardrail_name=guard.name if guard else "",
             guardrail_version=guard.version if guard else 0,
-            model_name=self._recordable(model, findings) if findings else "",
+            model_name=name,
             ip=self._address,
             outcome=outcome,
             used_tokens=used,
@@ -118,9 +136,28 @@ class Caller:
             most_held=call.most_held if call else None,
         )
         try:
-            self._recorder.record(record)
+            self._recorder.record(self._record)
         except OSError:
             raise cannot_record() from None
+
+    def follow_up(self, model: Any, call: Call) -> None:
+        """Record what the checks that nobody waited for have found and spent since `settle`."""
+        assert self._record is not None
+        findings, reported = call.findings, set(map(_origin, self._reported))
+        record = replace(
+            self._record,
+            time=time.time(),
+            follow_up=True,
+            model_name=self._recordable(model, findings),
+            used_tokens=0,
+            refunded_tokens=0,
+            judge_tokens=plausible(call.judge_tokens) - self._record.judge_tokens,
+            matches=[self._match(each) for each in findings if _origin(each) not in reported],
+        )
+        if record.matches or record.judge_tokens:
+            # The answer has gone. The recorder logs its failure, and later calls are refused.
+            with suppress(OSError):
+                self._recorder.record(record)
 
     def _recordable(self, model: Any, findings: Sequence[Finding]) -> str:
         """The client chooses the model name, so it could carry a value into the feed."""

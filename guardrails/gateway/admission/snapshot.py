@@ -10,6 +10,7 @@ from ipaddress import IPv4Network, IPv6Network, ip_network
 from django.db import connection
 
 from guardrails.gateway.admission.guard import Guard, demo_rule
+from guardrails.keys.coverage import Coverage
 from guardrails.keys.models import Key
 from guardrails.policies.models import Guardrail
 from guardrails.providers.routing import Router, compile_globs
@@ -55,11 +56,10 @@ class Snapshot:
             router = Router.load(workspace_id)
             keys = list(Key.objects.filter(workspace_id=workspace_id))
             enabled = Guardrail.objects.filter(workspace_id=workspace_id, enabled=True)
-            guardrails = {each.pk: each for each in enabled.prefetch_related("rules")}
-        default = next((each for each in guardrails.values() if each.is_default), None)
+            coverage = Coverage(enabled.prefetch_related("rules"))
         self.grants: dict[str, Grant] = {}
         for key in keys:
-            guardrail = guardrails.get(key.guardrail_id or 0, default)
+            guardrail = coverage.of(key)
             guard = self._guard(guardrail, key.demo, earlier) if guardrail else None
             self.grants[key.digest] = Grant(key, guard, router)
         self.origins = {origin for key in keys if key.enabled for origin in key.allow_origins}

@@ -1,8 +1,7 @@
 """Edits a Chat Completions stream. Each field of each choice is a text block of its own."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any
 
 from guardrails.gateway import vocabulary
 from guardrails.gateway.answer import AnswerScreen, TextBlock
@@ -10,6 +9,7 @@ from guardrails.gateway.codec import Document, dumps
 from guardrails.gateway.enforcer import Stopped
 from guardrails.gateway.offsets import shift
 from guardrails.gateway.places import ASSISTANT, Places
+from guardrails.gateway.protocols.chat_fragments import Fragment, blank_twins, fragments_in, step_to
 from guardrails.gateway.protocols.chat_tool_calls import HeldCalls
 from guardrails.gateway.protocols.editor import (
     Editor,
@@ -18,37 +18,14 @@ from guardrails.gateway.protocols.editor import (
     reported_tokens,
     whole_number,
 )
+from guardrails.gateway.protocols.signatures import Envelopes, signed_field
 
 IDENTITY = ("id", "object", "created", "model")
 PLAIN_CHUNK = {*IDENTITY, "choices", "usage", "system_fingerprint", "service_tier", "obfuscation"}
 PLAIN_CHOICE = {"index", "delta", "logprobs", "finish_reason"}
-# Clients join every string at the top of a delta to the ones before. Deeper down, only these.
-NESTED_FRAGMENTS = ("text", "thinking", "summary", "transcript", "content")
 CONTENT = ("content",)
-
-# The way down from a delta to a fragment: each step's key, and the `type` and `index` of the
-# part it leads to, with whether that part stands in a list.
-Route = tuple[tuple[str, Document, bool], ...]
-
-
-class Fragment(NamedTuple):
-    holder: Document
-    key: str
-    route: Route
-    text: str
-
-    def block_key(self) -> tuple[Any, ...]:
-        """The same for `content` as a string and as a list of text parts."""
-        names = [(key, marks.get("index")) for key, marks, _ in self.route]
-        steps = [step for name in names for step in name if step is not None]
-        return tuple(steps) if steps and self.key == "text" else (*steps, self.key)
-
-    def alone(self, text: str) -> Document:
-        """A delta of this fragment's shape that holds only `text`."""
-        delta: Document = {self.key: text}
-        for key, marks, listed in reversed(self.route):
-            delta = {key: [marks | delta] if listed else marks | delta}
-        return delta
+# Where routers such as LiteLLM and OpenRouter put a model's signed reasoning.
+SIGNED_LISTS = ("thinking_blocks", "reasoning_details")
 
 
 @dataclass
@@ -68,9 +45,12 @@ class ChatEditor(Editor):
     # Some servers send a choice's text a second time in these.
     twins = ("text", "message")
 
-    def __init__(self, screen: AnswerScreen, structured: bool, hide_usage: bool) -> None:
+    def __init__(
+        self, screen: AnswerScreen, structured: bool, hide_usage: bool, envelopes: Envelopes
+    ) -> None:
         super().__init__(screen, structured)
         self._hide_usage = hide_usage
+        self._envelopes = envelopes
         self._identity: Document = {
             "id": "",
             "object": self.chunk_object,
@@ -83,10 +63,10 @@ class ChatEditor(Editor):
 
     async def take(self, event: Document) -> None:
         choices = event.get("choices") or []
-        if len(choices) == 1 and self._took_plain_text(event, choices[0]):
+        if len(choices) == 1 and await self._took_plain_text(event, choices[0]):
             return
         if event.get("error"):
-            self.relay_error(event)
+            await self.relay_error(event)
             self.ended = True
             return
         self.total_tokens = reported_tokens(event.get("usage")) or self.total_tokens
@@ -96,6 +76,8 @@ class ChatEditor(Editor):
             self._identity.update((key, event[key]) for key in IDENTITY if event.get(key))
         if not event.keys() <= PLAIN_CHUNK:
             _drop_copies(event)
+            said = {each.text for choice in choices for each in fragments_in(self.delta_of(choice))}
+            blank_twins(event, PLAIN_CHUNK, said)
             await self.edit_whole(event, "", skip=("choices",))
         known = len(self._choices)
         for choice in choices:
@@ -135,7 +117,7 @@ class ChatEditor(Editor):
     def put_delta(self, choice: Document, delta: Document) -> None:
         choice["delta"] = delta
 
-    def _took_plain_text(self, event: Document, choice: Document) -> bool:
+    async def _took_plain_text(self, event: Document, choice: Document) -> bool:
         """The short path, for a chunk that only continues a choice's content."""
         block = self._open_content.get(choice.get("index", 0))
         delta = choice.get("delta")
@@ -152,7 +134,7 @@ class ChatEditor(Editor):
         ):
             return False
         self.characters += len(text)
-        if released := block.feed(text):
+        if released := await block.feed(text):
             delta["content"] = released
             self.out.append(event)
         if self.screen.stop:
@@ -163,9 +145,11 @@ class ChatEditor(Editor):
         state = self._state_of(choice)
         delta = self.delta_of(choice)
         self._hold_back(state, choice, delta)
-        fragments = list(_fragments(delta))
+        fragments = list(fragments_in(delta))
         if state.closed and (fragments or state.calls):
             raise OutOfOrder
+        if not choice.keys() <= PLAIN_CHOICE:
+            blank_twins(choice, (*PLAIN_CHOICE, "text"), {each.text for each in fragments})
         for fragment in fragments:
             fragment.holder[fragment.key] = ""
         places = Places()
@@ -173,9 +157,12 @@ class ChatEditor(Editor):
         await self.screen.edit(places)
         for fragment in fragments:
             self.characters += len(fragment.text)
-            fragment.holder[fragment.key] = self._block_for(state, fragment).feed(fragment.text)
+            block = self._block_for(state, fragment)
+            fragment.holder[fragment.key] = await block.feed(fragment.text)
             if self.screen.stop:
                 break
+        else:
+            await self._end_signed_texts(state, delta)
         if not delta and not choice.get("finish_reason"):
             return
         # What is released here must reach the client before an ending, ours or the provider's.
@@ -188,6 +175,18 @@ class ChatEditor(Editor):
             await self._release(state)
             if state.logprobs and not self.screen.altered:
                 choice["logprobs"], state.logprobs = state.logprobs, {}
+
+    async def _end_signed_texts(self, state: Choice, delta: Document) -> None:
+        """A signature ends its text, so what was held of that goes out with it."""
+        for name in SIGNED_LISTS:
+            for part in delta.get(name) or ():
+                if key := signed_field(part):
+                    ending = Fragment(part, key, (step_to(name, part, True),), "")
+                    if block := state.blocks.pop(ending.block_key(), None):
+                        part[key] = (part.get(key) or "") + await block.close()
+                        part["signature"] = self._envelopes.signature(
+                            block.original, block.released, part["signature"]
+                        )
 
     def _hold_back(self, state: Choice, choice: Document, delta: Document) -> None:
         self.characters += state.calls.take_from(delta)
@@ -206,7 +205,7 @@ class ChatEditor(Editor):
         location = f"choices[{state.index}].delta"
         self._open_content.pop(state.index, None)
         for key, block in () if state.closed else state.blocks.items():
-            if rest := block.close():
+            if rest := await block.close():
                 self._emit(state.index, state.shapes[key].alone(rest))
             self.screen.check()
         state.closed = True
@@ -266,17 +265,3 @@ class ChatEditor(Editor):
 def _drop_copies(node: Document) -> None:
     for key in vocabulary.COPIES.intersection(node):
         node[key] = None
-
-
-def _fragments(node: Document, route: Route = ()) -> Iterator[Fragment]:
-    for key, value in node.items():
-        if not value:
-            continue
-        if type(value) is str:
-            if key in NESTED_FRAGMENTS or not (route or vocabulary.is_structure(key, value)):
-                yield Fragment(node, key, route, value)
-            continue
-        for part in value if type(value) is list else (value,):
-            if type(part) is dict:
-                marks = {mark: part[mark] for mark in ("type", "index") if mark in part}
-                yield from _fragments(part, (*route, (key, marks, part is not value)))

@@ -3,7 +3,7 @@
 from guardrails.gateway.answer import AnswerScreen
 from guardrails.gateway.codec import Document
 from guardrails.gateway.places import Places, Voice
-from guardrails.gateway.protocols.chat import ask_for_usage
+from guardrails.gateway.protocols.chat import ask_for_usage, wants_json
 from guardrails.gateway.protocols.chat_stream import ChatEditor
 from guardrails.gateway.protocols.editor import Editor
 from guardrails.gateway.protocols.wire import Notes, PromptWire
@@ -13,6 +13,10 @@ class Completions(PromptWire):
     path = "/completions"
     turns_field = "prompt"
     _hide_usage = False
+
+    @property
+    def structured(self) -> bool:
+        return wants_json(self.body)
 
     def read_rest(self, places: Places, voice: Voice, done: set[str]) -> None:
         if "suffix" in self.body:
@@ -28,11 +32,11 @@ class Completions(PromptWire):
         elif type(prompt) is list:
             self.body["prompt"] = [preface + text if type(text) is str else text for text in prompt]
 
-    def prepare(self, places: Places | None, audience: bytes) -> None:
+    def prepare(self, places: Places | None) -> None:
         self._hide_usage = ask_for_usage(self.body)
 
     def editor(self, screen: AnswerScreen) -> Editor:
-        return CompletionsEditor(screen, False, self._hide_usage)
+        return CompletionsEditor(screen, self.structured, self._hide_usage, self.envelopes)
 
 
 class CompletionsEditor(ChatEditor):

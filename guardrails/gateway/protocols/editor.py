@@ -108,10 +108,10 @@ class Editor(ABC):
         await self.screen.edit(places)
         return places
 
-    def relay_error(self, event: Document) -> None:
+    async def relay_error(self, event: Document) -> None:
         places = Places()
         places.read_fields(event, "", ASSISTANT)
-        self.screen.conceal(places)
+        await self.screen.conceal(places)
         self.out.append(event)
         self.error = event
 

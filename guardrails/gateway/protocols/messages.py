@@ -7,9 +7,8 @@ from guardrails.engine import Edit
 from guardrails.gateway.answer import AnswerScreen
 from guardrails.gateway.codec import Document
 from guardrails.gateway.places import Places
-from guardrails.gateway.protocols import signatures
 from guardrails.gateway.protocols.editor import Editor
-from guardrails.gateway.protocols.messages_stream import BlockMender, MessagesEditor
+from guardrails.gateway.protocols.messages_stream import MessagesEditor, point_at_original
 from guardrails.gateway.protocols.wire import Wire, asks_for_json
 
 
@@ -17,7 +16,9 @@ class Messages(Wire):
     kind = "anthropic"
     path = "/messages"
     system_field = "system"
-    _mender: BlockMender
+    signed_lists = ("content",)
+    # What was changed in each document of the request.
+    _documents: Sequence[Sequence[Edit]] = ()
 
     @property
     def structured(self) -> bool:
@@ -32,38 +33,40 @@ class Messages(Wire):
             return "tool"
         return super().role_of(turn)
 
+    def recalled_history(self) -> str | None:
+        for index, turn in enumerate(self.turns):
+            if any(block.get("type") == "compaction" for block in _blocks_in(turn)):
+                return f"messages[{index}]"
+        return None
+
     def add_general_note(self, note: str) -> None:
         system = self.body.get("system") or []
         blocks = system if type(system) is list else [{"type": "text", "text": system}]
         self.body["system"] = [*blocks, {"type": "text", "text": note}]
 
-    def prepare(self, places: Places | None, audience: bytes) -> None:
-        documents: list[Sequence[Edit]] = []
-        for index, block in self._request_blocks():
-            if signatures.is_enveloped(block):
-                signatures.restore(block, audience, f"messages[{index}]")
-            elif block.get("type") == "document":
-                change = places.change_to(block.get("source"), "data") if places else None
-                documents.append(change.edits if change else ())
-        self._mender = BlockMender(audience, documents)
-        self.mends_answer = any(documents)
+    def prepare(self, places: Places | None) -> None:
+        if places and places.changes:
+            changes = [
+                places.change_to(each.get("source"), "data") for each in self._sent_documents()
+            ]
+            self._documents = [change.edits if change else () for change in changes]
+            self.mends_answer |= any(self._documents)
 
     async def edit_answer(self, answer: Document, screen: AnswerScreen) -> None:
-        places = self.read_answer(answer)
-        await screen.edit(places)
+        await super().edit_answer(answer, screen)
         for block in _blocks_in(answer):
-            self._mender.mend(block, places)
+            for citation in block.get("citations") or ():
+                point_at_original(citation, self._documents)
 
     def editor(self, screen: AnswerScreen) -> Editor:
-        return MessagesEditor(screen, self.structured, self._mender)
+        return MessagesEditor(screen, self.structured, self.envelopes, self._documents)
 
-    def _request_blocks(self) -> Iterator[tuple[int, Document]]:
-        turns = self.body.get("messages")
-        for index, turn in enumerate(turns if type(turns) is list else ()):
-            for block in _blocks_in(turn):
-                yield index, block
-                for inner in _blocks_in(block):
-                    yield index, inner
+    def _sent_documents(self) -> Iterator[Document]:
+        for turn in self.turns:
+            for outer in _blocks_in(turn):
+                for block in (outer, *_blocks_in(outer)):
+                    if block.get("type") == "document":
+                        yield block
 
 
 class TokenCount(Messages):

@@ -10,7 +10,6 @@ from guardrails.gateway.codec import Document, join_surrogates
 from guardrails.gateway.enforcer import Stopped
 from guardrails.gateway.offsets import shift
 from guardrails.gateway.places import ASSISTANT, Places
-from guardrails.gateway.protocols import signatures
 from guardrails.gateway.protocols.editor import (
     OrderedEditor,
     OutOfOrder,
@@ -19,6 +18,7 @@ from guardrails.gateway.protocols.editor import (
     reported_tokens,
     whole_number,
 )
+from guardrails.gateway.protocols.signatures import VOID, Envelopes
 
 PING = b'event: ping\ndata: {"type":"ping"}\n\n'
 EMPTY_MESSAGE: Document = {
@@ -33,28 +33,11 @@ EMPTY_MESSAGE: Document = {
 }
 
 
-@dataclass(frozen=True)
-class BlockMender:
-    """Repairs what masking breaks: a thinking block's signature, and offsets into documents."""
-
-    audience: bytes
-    # What was changed in each document of the request.
-    documents: list[Sequence[Edit]]
-
-    def mend(self, block: Document, places: Places) -> None:
-        if change := places.change_to(block, "thinking"):
-            block["signature"] = self.signature(change.original, block.get("signature"))
-        for citation in block.get("citations") or ():
-            self.point_at_original(citation)
-
-    def signature(self, original: str, signature: str | None) -> str | None:
-        return signature and signatures.envelope(original, signature, self.audience)
-
-    def point_at_original(self, citation: Document) -> None:
-        """The provider counted in the masked document, and the client has the unmasked one."""
-        index = citation.get("document_index")
-        if type(index) is int and 0 <= index < len(self.documents):
-            shift([citation], self.documents[index], backwards=True)
+def point_at_original(citation: Document, documents: Sequence[Sequence[Edit]]) -> None:
+    """The provider counted in the masked document, and the client has the unmasked one."""
+    index = citation.get("document_index")
+    if type(index) is int and 0 <= index < len(documents):
+        shift([citation], documents[index], backwards=True)
 
 
 @dataclass
@@ -67,9 +50,16 @@ class Block:
 
 
 class MessagesEditor(OrderedEditor):
-    def __init__(self, screen: AnswerScreen, structured: bool, mender: BlockMender) -> None:
+    def __init__(
+        self,
+        screen: AnswerScreen,
+        structured: bool,
+        envelopes: Envelopes,
+        documents: Sequence[Sequence[Edit]],
+    ) -> None:
         super().__init__(screen, structured)
-        self._mender = mender
+        self._envelopes = envelopes
+        self._documents = documents
         self._usage: Document | None = None
         self._open: dict[int, Block] = {}
         self._next_index = 0
@@ -114,9 +104,9 @@ class MessagesEditor(OrderedEditor):
             elif kind == "content_block_start":
                 await self._start(event)
             else:
-                self._stop(self._open[index])
+                await self._stop(self._open[index])
         elif kind == "error":
-            self.relay_error(event)
+            await self.relay_error(event)
             self.ended = True
         else:
             await self._take_message_event(event)
@@ -129,7 +119,7 @@ class MessagesEditor(OrderedEditor):
                 self.waiting.append(event)
                 return
             for block in list(self._open.values()):
-                self._stop(block)
+                await self._stop(block)
         await self.edit_whole(event, "")
         if kind == "message_start":
             self._usage = event["message"].get("usage") or {}
@@ -157,15 +147,12 @@ class MessagesEditor(OrderedEditor):
         places = Places()
         places.read(event, "content_block", f"content[{event['index']}]", ASSISTANT)
         await self.screen.edit(places)
+        self._envelopes.wrap(event["content_block"], places)
         block = self._begin(event)
         block.signature = signature
         if opening:
-            self._emit(
-                block.index,
-                f"{kind}_delta",
-                kind,
-                self._feed(block, f"{kind}_delta", kind, opening),
-            )
+            released = await self._feed(block, f"{kind}_delta", kind, opening)
+            self._emit(block.index, f"{kind}_delta", kind, released)
             self.screen.check()
 
     def _begin(self, event: Document) -> Block:
@@ -192,28 +179,28 @@ class MessagesEditor(OrderedEditor):
             await self.edit_whole(delta, f"content[{block.index}]", skip=fragments)
             await self.edit_whole(event, f"content[{block.index}]", skip=("delta",))
             if kind == "citations_delta":
-                self._mender.point_at_original(delta["citation"])
+                point_at_original(delta["citation"], self._documents)
         for key, text in fragments.items():
-            delta[key] = self._feed(block, kind, key, text)
+            delta[key] = await self._feed(block, kind, key, text)
         if not plain or delta[key]:
             self.out.append(event)
         self.screen.check()
 
-    def _feed(self, block: Block, kind: str, key: str, text: str) -> str:
+    async def _feed(self, block: Block, kind: str, key: str, text: str) -> str:
         if (kind, key) not in block.texts:
             location = vocabulary.locate(f"content[{block.index}]", key)
             json = key == "partial_json" or (self.structured and key == "text")
             block.texts[kind, key] = self.open_block(location, json)
         self.characters += len(text)
-        return block.texts[kind, key].feed(text)
+        return await block.texts[kind, key].feed(text)
 
-    def _stop(self, block: Block) -> None:
-        signature: str | None = block.signature
+    async def _stop(self, block: Block) -> None:
+        signature = block.signature
         for (kind, key), text in block.texts.items():
-            self._emit(block.index, kind, key, text.close())
+            self._emit(block.index, kind, key, await text.close())
             self.screen.check()
-            if key == "thinking" and text.released != text.original:
-                signature = self._mender.signature(text.original, signature)
+            if key == "thinking":
+                signature = self._envelopes.signature(text.original, text.released, signature)
         self._emit(block.index, "signature_delta", "signature", signature)
         del self._open[block.index]
         self.out.append({"type": "content_block_stop", "index": block.index})
@@ -239,13 +226,16 @@ class MessagesEditor(OrderedEditor):
         await self.screen.edit(places)
         block = self._begin(start)
         self._emit(block.index, "input_json_delta", "partial_json", held["input"])
-        self._stop(block)
+        await self._stop(block)
 
     def _stop_open_blocks(self) -> None:
-        self.out += [{"type": "content_block_stop", "index": index} for index in self._open]
+        for index, block in self._open.items():
+            if block.kind == "thinking":
+                self._emit(index, "signature_delta", "signature", VOID)
+            self.out.append({"type": "content_block_stop", "index": index})
         self._open.clear()
 
-    def _emit(self, index: int, kind: str, key: str, text: str | None) -> None:
+    def _emit(self, index: int, kind: str, key: str, text: str) -> None:
         if text:
             delta = {"type": kind, key: text}
             self.out.append({"type": "content_block_delta", "index": index, "delta": delta})

@@ -17,6 +17,15 @@ class Responses(Wire):
     def structured(self) -> bool:
         return is_structured(self.body)
 
+    def recalled_history(self) -> str | None:
+        for field in ("previous_response_id", "conversation"):
+            if self.body.get(field):
+                return field
+        for index, item in enumerate(self.turns):
+            if type(item) is dict and item.get("type") == "compaction":
+                return f"input[{index}]"
+        return None
+
     def add_notes(self, notes: Notes) -> None:
         turns = self.body.get("input") or []
         if type(turns) is str:

@@ -43,7 +43,7 @@ async def edit_response(response: Document, screen: AnswerScreen, structured: bo
     echo.read_fields(
         response, "", Voice("system", aside=True), skip=response.keys() - NOT_THE_MODELS
     )
-    screen.conceal(echo)
+    await screen.conceal(echo)
 
 
 async def release_item(

@@ -78,7 +78,7 @@ class ResponsesEditor(OrderedEditor):
             self._add_address(event)
         index = event.get("output_index")
         if kind == "error":
-            self.relay_error(event)
+            await self.relay_error(event)
         elif type(event.get("response")) is dict:
             await self._take_lifecycle(event)
         elif self.error:
@@ -141,7 +141,7 @@ class ResponsesEditor(OrderedEditor):
         if not PLAIN_DELTA.issuperset(event):
             await self.edit_whole(event, _location(event), skip=("delta",))
         self.characters += len(text)
-        if released := part.block.feed(text):
+        if released := await part.block.feed(text):
             event["delta"] = released
             self.out.append(event)
         self.screen.check()
@@ -176,7 +176,7 @@ class ResponsesEditor(OrderedEditor):
             return
         part = self._parts[key]
         part.closed = True
-        if rest := part.block.close():
+        if rest := await part.block.close():
             self.out.append({**part.shape, "delta": rest})
         self.screen.check()
         for event in part.annotations:

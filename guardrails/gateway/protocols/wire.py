@@ -7,6 +7,7 @@ from guardrails.gateway.answer import AnswerScreen
 from guardrails.gateway.codec import Document
 from guardrails.gateway.places import ASSISTANT, Places, Unreadable, Voice, removal_note
 from guardrails.gateway.protocols.editor import Editor, OutOfOrder
+from guardrails.gateway.protocols.signatures import Envelopes
 from guardrails.gateway.vocabulary import TOOL_CALL_TYPES
 
 ROLES = {
@@ -22,6 +23,9 @@ PREFIX_FIELDS = frozenset(
     ("tools", "functions", "prompt", "response_format", "text", "output_config", "output_format")
 )
 
+# A request with one of these may be answered with signed text.
+SIGNING_FIELDS = frozenset(("thinking", "compaction", "context_management"))
+
 Notes = list[tuple[int, str]]
 
 
@@ -34,11 +38,15 @@ class Wire:
     # The request's fields for the system prompt and for the turns.
     system_field: ClassVar[str] = ""
     turns_field: ClassVar[str] = "messages"
+    # A turn's lists that can hold signed blocks.
+    signed_lists: ClassVar[tuple[str, ...]] = ()
 
     def __init__(self, body: Document) -> None:
         self.body = body
-        # Whether the answer needs editing because of what was masked in the request.
+        # Whether the answer needs editing because of what is masked in requests.
         self.mends_answer = False
+        self.envelopes = Envelopes()
+        self._unsealed: dict[int, Document] = {}
         self._turn_starts: list[int] = []
 
     @property
@@ -46,13 +54,38 @@ class Wire:
         """Whether the answer's text is to be JSON."""
         return False
 
+    @property
+    def turns(self) -> list[Any]:
+        turns = self.body.get(self.turns_field)
+        return turns if type(turns) is list else []
+
+    def open_envelopes(self, envelopes: Envelopes) -> None:
+        """Before screening: what they hold, the provider wrote, so it has nothing to hide."""
+        self.envelopes = envelopes
+        if not self.signed_lists:
+            return
+        self.mends_answer = bool(envelopes.matches) and not SIGNING_FIELDS.isdisjoint(self.body)
+        for index, turn in enumerate(self.turns):
+            for blocks in self.signed_lists_in(turn):
+                opened = envelopes.open(blocks, f"{self.turns_field}[{index}]")
+                self._unsealed.update((id(block), block) for block in opened)
+
+    def signed_lists_in(self, turn: Any) -> list[list[Any]]:
+        if type(turn) is not dict:
+            return []
+        return [turn[name] for name in self.signed_lists if type(turn.get(name)) is list]
+
+    def recalled_history(self) -> str | None:
+        """Where the request refers to earlier turns that only the provider can read."""
+        return None
+
     def read_request(self) -> Places:
         """In an order where a new turn only appends, so reversible masks keep their numbers."""
-        places = Places(request=True)
+        places = Places(request=True, excused=self._unsealed)
         self._turn_starts = []
         body = self.body
         turns = body.get(self.turns_field)
-        roles = [self.role_of(turn) for turn in turns] if type(turns) is list else []
+        roles = [self.role_of(turn) for turn in self.turns]
         answered = _last_answer(roles)
         system = Voice("system", source=True, earlier_turn=answered >= 0)
         aside = Voice("system", earlier_turn=answered >= 0, aside=True)
@@ -112,8 +145,8 @@ class Wire:
         """A note caused by something outside the turns, such as the system prompt or a tool."""
         self.body[self.turns_field].insert(0, {"role": "system", "content": note})
 
-    def prepare(self, places: Places | None, audience: bytes) -> None:
-        """Last changes to the screened request. `audience` names the workspace and provider."""
+    def prepare(self, places: Places | None) -> None:
+        """Last changes to the screened request."""
 
     def read_answer(self, answer: Document) -> Places:
         places = Places(structured=self.structured)
@@ -121,7 +154,16 @@ class Wire:
         return places
 
     async def edit_answer(self, answer: Document, screen: AnswerScreen) -> None:
-        await screen.edit(self.read_answer(answer))
+        places = self.read_answer(answer)
+        await screen.edit(places)
+        for turn in self.turns_in(answer):
+            for blocks in self.signed_lists_in(turn):
+                for block in blocks:
+                    self.envelopes.wrap(block, places)
+
+    def turns_in(self, answer: Document) -> list[Any]:
+        """What of an answer a client sends back as a turn."""
+        return [answer]
 
     def editor(self, screen: AnswerScreen) -> Editor:
         """Only some routes can stream."""

@@ -63,6 +63,7 @@ class Node:
             if call:
                 await call.screen([Text(text, "messages[0].content")], "input")
                 call = Mock(findings=call.findings, judge_tokens=judge, scan_seconds=0, most_held=0)
+                call.pending = False
             caller.settle("request", model, outcome, tokens, call, upstream)
 
         self.run(relay())
