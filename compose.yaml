@@ -1,7 +1,10 @@
-# Holdback on PostgreSQL and Redis. Put HOLDBACK_SECRET_KEY and POSTGRES_PASSWORD in .env first.
+# Holdback on PostgreSQL and Redis. First put HOLDBACK_SECRET_KEY, a POSTGRES_PASSWORD of letters
+# and digits, and any other settings in .env. The first login is in `docker compose logs holdback`.
 services:
   holdback:
     build: .
+    init: true
+    env_file: .env
     restart: unless-stopped
     ports: ["127.0.0.1:8000:8000"]
     environment:

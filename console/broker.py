@@ -1,4 +1,4 @@
-"""Two small changes to how Celery's transports behave."""
+"""Small changes to how Celery's transports behave."""
 
 import time
 from pathlib import Path
@@ -9,13 +9,16 @@ from celery.backends.redis import RedisBackend
 from kombu.transport import filesystem
 from kombu.utils.json import dumps
 
+# Celery notices a stop, and sends its acknowledgements, only between waits, and asks for 2 seconds.
+LONGEST_WAIT_SECONDS = 0.1
+
 
 class Channel(filesystem.Channel):
-    def _put(self, queue: str, message: Any, **_: Any) -> None:
+    def _put(self, queue: str, payload: Any, **_: Any) -> None:
         # Kombu writes in place, and a worker that reads a message half-written loses it and dies.
         file = Path(self.data_folder_out) / f"{time.time_ns()}_{uuid4()}.{queue}.msg"
         draft = file.with_suffix(".draft")
-        draft.write_text(dumps(message))
+        draft.write_text(dumps(payload))
         draft.rename(file)
 
 
@@ -23,6 +26,9 @@ class Transport(filesystem.Transport):
     """The default broker, with messages that appear whole."""
 
     Channel = Channel
+
+    def drain_events(self, connection: Any, **_: Any) -> None:
+        super().drain_events(connection, timeout=LONGEST_WAIT_SECONDS)
 
 
 class PolledRedis(RedisBackend):

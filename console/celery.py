@@ -77,7 +77,6 @@ app.conf.update(
     worker_enable_remote_control=False,
     worker_redirect_stdouts=False,
     beat_schedule=SCHEDULE,
-    beat_scheduler="celery.beat:Scheduler",
 )
 app.autodiscover_tasks(lambda: [*settings.INSTALLED_APPS, "guardrails.screening"])
 app.set_default()

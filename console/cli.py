@@ -1,6 +1,7 @@
 """The `holdback` command, which `manage.py` also runs."""
 
 import os
+import signal
 import sys
 
 from django.core.exceptions import ImproperlyConfigured
@@ -8,16 +9,27 @@ from django.core.exceptions import ImproperlyConfigured
 from console import data_folder
 
 # These leave no data folder behind, so that they can run in a team's CI.
-STATELESS = {"eval", "check", "help", "--help", "-h", "version", "--version", "makemigrations"}
+STATELESS = {"eval", "check", "help", "version", "--version", "makemigrations"}
+# With the wrong folder, these would make an empty one and fail on its missing tables.
+NEED_DATA = {"changepassword", "createsuperuser", "rotate_key"}
 
 
 def main() -> None:
+    try:
+        _run(sys.argv[1:] or ["help"])
+    except KeyboardInterrupt:
+        sys.exit(128 + signal.SIGINT)
+
+
+def _run(arguments: list[str]) -> None:
     # Imported here, because the gateway's scanning processes import this module too.
     from django.core.management import execute_from_command_line
 
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "console.settings")
     try:
-        if len(sys.argv) > 1 and sys.argv[1] not in STATELESS:
+        if arguments[0] not in STATELESS and not {"--help", "-h"} & set(arguments):
+            if arguments[0] in NEED_DATA:
+                data_folder.require_database()
             data_folder.prepare()
         __import__(os.environ["DJANGO_SETTINGS_MODULE"])
     except ImproperlyConfigured as error:

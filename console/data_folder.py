@@ -23,6 +23,14 @@ def secret_key() -> str:
     )
 
 
+def require_database() -> None:
+    if not os.environ.get("DATABASE_URL") and not (location() / DATABASE).exists():
+        raise ImproperlyConfigured(
+            f"there is no database in {location()}. "
+            "Give this command the HOLDBACK_DATA_DIR or DATABASE_URL that `serve` has."
+        )
+
+
 def prepare() -> None:
     """Make the folder, and on the first run a secret key."""
     folder = location()

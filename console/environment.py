@@ -2,9 +2,11 @@
 
 import os
 from typing import Annotated
+from urllib.parse import urlsplit
 
 from django.core.exceptions import ImproperlyConfigured
 from pydantic import (
+    AfterValidator,
     BaseModel,
     BeforeValidator,
     ConfigDict,
@@ -14,24 +16,45 @@ from pydantic import (
     ValidationError,
 )
 
+# By `data_folder`, and by the clients in the docs' samples.
+READ_ELSEWHERE = {"HOLDBACK_DATA_DIR", "HOLDBACK_KEY", "HOLDBACK_TOKEN"}
+
 
 def _split(value: str) -> list[str]:
     return [item.strip() for item in value.split(",") if item.strip()]
 
 
+def _check_service_url(url: str) -> str:
+    try:
+        _ = urlsplit(url).port
+    except ValueError:
+        # The parser's own message would quote a piece of the password.
+        raise ValueError(
+            "the port is not a number, or the password has a character that needs %-encoding"
+        ) from None
+    return url
+
+
+def _check_root(url: HttpUrl) -> HttpUrl:
+    if url.path != "/":
+        raise ValueError("Holdback cannot be served under a path, so give it a host name or port")
+    return url
+
+
 Commas = BeforeValidator(_split)
+ServiceUrl = Annotated[str, AfterValidator(_check_service_url)]
 
 
 class Environment(BaseModel):
     model_config = ConfigDict(alias_generator=lambda name: f"HOLDBACK_{name.upper()}")
 
-    database_url: str = Field("", alias="DATABASE_URL", pattern=r"^(postgres|postgresql)://")
-    redis_url: str = Field("", alias="REDIS_URL", pattern=r"^rediss?://")
+    database_url: ServiceUrl = Field("", alias="DATABASE_URL", pattern=r"^(postgres|postgresql)://")
+    redis_url: ServiceUrl = Field("", alias="REDIS_URL", pattern=r"^rediss?://")
     secret_key: str = Field("", min_length=32)
     old_secret_keys: Annotated[list[str], Commas] = []
     admin_password: str = ""
     admin_token: str = ""
-    url: HttpUrl | None = None
+    url: Annotated[HttpUrl, AfterValidator(_check_root)] | None = None
     allowed_hosts: Annotated[list[str], Commas] = []
     trusted_proxies: Annotated[list[IPvAnyNetwork], Commas] = []
     metrics_token: str = ""
@@ -46,6 +69,12 @@ class Environment(BaseModel):
     @property
     def behind_tls(self) -> bool:
         return self.url is not None and self.url.scheme == "https"
+
+
+def unknown_names() -> list[str]:
+    """Variables that look like ours and are not: most likely misspelled."""
+    known = {field.alias for field in Environment.model_fields.values()} | READ_ELSEWHERE
+    return sorted(name for name in os.environ if name.startswith("HOLDBACK_") and name not in known)
 
 
 def read() -> Environment:

@@ -4,7 +4,7 @@ import logging
 from collections.abc import Callable
 
 from django.db import OperationalError
-from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.http import HttpRequest, HttpResponse, JsonResponse, UnreadablePostError
 from django.utils.deprecation import MiddlewareMixin
 
 logger = logging.getLogger(__name__)
@@ -44,6 +44,8 @@ class StorageFailure(MiddlewareMixin):
     """A database that is away or a disk that is full is told as such, not as a bare 500."""
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
+        if isinstance(error, UnreadablePostError):
+            return HttpResponse("The body was cut short.", content_type="text/plain", status=400)
         if not isinstance(error, OperationalError | OSError):
             return None
         logger.error("Storage failed", exc_info=error)

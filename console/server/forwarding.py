@@ -1,5 +1,6 @@
 """Passes a request on to the console's process, so that a busy page never delays a stream."""
 
+import asyncio
 from collections.abc import AsyncIterator
 
 import aiohttp
@@ -24,7 +25,7 @@ NOT_FORWARDED = {
 class Forwarder:
     def __init__(self, socket_path: str) -> None:
         self._session = aiohttp.ClientSession(
-            connector=aiohttp.UnixConnector(socket_path, force_close=True),
+            connector=aiohttp.UnixConnector(socket_path, force_close=True, limit=0),
             cookie_jar=aiohttp.DummyCookieJar(),
             auto_decompress=False,
             skip_auto_headers=("Accept", "Accept-Encoding", "Content-Type", "User-Agent"),
@@ -46,9 +47,7 @@ class Forwarder:
             await send(
                 {"type": "http.response.start", "status": response.status, "headers": headers}
             )
-            async for chunk in response.content.iter_any():
-                await send({"type": "http.response.body", "body": chunk, "more_body": True})
-            await send({"type": "http.response.body"})
+            await _pass_on(response, receive, send)
 
     async def _request(self, scope: Message, receive: Receive) -> aiohttp.ClientResponse:
         headers = [
@@ -69,6 +68,26 @@ class Forwarder:
             data=_body(receive) if has_body else None,
             allow_redirects=False,
         )
+
+
+async def _pass_on(response: aiohttp.ClientResponse, receive: Receive, send: Send) -> None:
+    """Hang up when the client does, so that the console stops an export that nobody reads."""
+
+    async def watch() -> None:
+        while (await receive())["type"] != "http.disconnect":
+            continue
+        response.close()
+
+    watcher = asyncio.create_task(watch())
+    try:
+        async for chunk in response.content.iter_any():
+            await send({"type": "http.response.body", "body": chunk, "more_body": True})
+        await send({"type": "http.response.body"})
+    except aiohttp.ClientError:
+        # Left unfinished, the answer cannot be taken for a whole one.
+        return
+    finally:
+        watcher.cancel()
 
 
 async def _body(receive: Receive) -> AsyncIterator[bytes]:

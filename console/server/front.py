@@ -5,6 +5,8 @@ from collections.abc import Awaitable, Callable
 from django.conf import settings
 from uvicorn.middleware.proxy_headers import ProxyHeadersMiddleware
 
+from console.server.addresses import misconfiguration
+from console.server.metrics import counting_statuses
 from console.server.probes import PROBES
 from console.server.replies import reply
 from guardrails.gateway.app import Gateway
@@ -20,18 +22,27 @@ UPLOAD_LIMIT = 257 * MEGABYTE
 class Front:
     def __init__(self, gateway: Gateway | None, console: App | None) -> None:
         self._gateway = gateway
-        self._console: App | None = None
-        if console:
-            self._console = ProxyHeadersMiddleware(console, settings.TRUSTED_PROXIES)  # type: ignore[arg-type, assignment]
+        self._console = console
+        self._counting = bool(settings.ENVIRONMENT.metrics_token)
+        proxies = settings.TRUSTED_PROXIES
+        self._through_proxies: App = ProxyHeadersMiddleware(self._to_console, proxies)  # type: ignore[arg-type, assignment]
 
     async def __call__(self, scope: Message, receive: Receive, send: Send) -> None:
         path: str = scope["path"]
         if self._gateway and path.startswith("/v1/"):
-            await self._gateway(scope, receive, send)
+            await self._gateway(scope, receive, counting_statuses(send) if self._counting else send)
         elif probe := PROBES.get(path):
             await probe(self._gateway, scope, send)
-        elif not self._console:
+        else:
+            await self._through_proxies(scope, receive, send)
+
+    async def _to_console(self, scope: Message, receive: Receive, send: Send) -> None:
+        if not self._console:
             await reply(send, 404, "This process serves only the gateway, under /v1.")
+        elif scope["path"].startswith("/v1/"):
+            await reply(send, 404, "This process serves only the console. Send /v1 to a gateway.")
+        elif advice := misconfiguration(scope):
+            await reply(send, 400, advice)
         elif refusal := _check_size(scope):
             await reply(send, *refusal)
         else:

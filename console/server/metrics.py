@@ -1,15 +1,17 @@
 """Prometheus metrics, summed over a node's gateway processes."""
 
 from collections import Counter as Tally
-from collections.abc import Sequence
+from collections.abc import Awaitable, Sequence
 
 from django.conf import settings
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, generate_latest
 from prometheus_client.multiprocess import MultiProcessCollector
 
+from guardrails.gateway.asgi import Message, Send
 from guardrails.gateway.records import CallRecord
 from matches.spool import waiting_bytes
 
+RESPONSES = Counter("holdback_responses", "Answers under /v1, refusals included.", ["status"])
 CALLS = Counter("holdback_calls", "Admitted calls, by how they ended.", ["outcome"])
 VERDICTS = Counter("holdback_verdicts", "Rules that fired.", ["stage", "action", "enforced"])
 CHECK_ERRORS = Counter("holdback_check_errors", "Rules that could not decide.", ["rule_type"])
@@ -28,6 +30,17 @@ BACKLOG = Gauge(
     "Records on this node that have not reached the database.",
     multiprocess_mode="mostrecent",
 )
+
+
+def counting_statuses(send: Send) -> Send:
+    """Counts also the calls that are refused before admission, and so leave no record."""
+
+    def counted(message: Message) -> Awaitable[None]:
+        if "status" in message:
+            RESPONSES.labels(message["status"]).inc()
+        return send(message)
+
+    return counted
 
 
 def count(calls: Sequence[CallRecord]) -> None:

@@ -1,5 +1,6 @@
 """What each child of `serve` runs. Each imports only what it needs, to stay small."""
 
+import asyncio
 import gc
 import os
 import resource
@@ -16,7 +17,6 @@ from django.conf import settings
 
 from guardrails.workers import INTERACTIVE
 
-CONSOLE_THREADS = 16
 INTERACTIVE_THREADS = 4
 
 
@@ -36,15 +36,14 @@ def gateway(listener: socket, console_socket: str | None) -> None:
         gc.set_threshold(20_000, 20, 20)
         # uvicorn sends itself the signal again once it has drained, and we have yet to record.
         signal.signal(signal.SIGTERM, signal.SIG_IGN)
-        await _server(Front(relay, forwarder)).serve([listener])
+        server = _server(Front(relay, forwarder))
+        await server.serve([listener])
+        # The calls that uvicorn cut off have been cancelled, but have yet to record themselves.
+        await asyncio.gather(*server.server_state.tasks, return_exceptions=True)
         await relay.stop()
         if forwarder:
             await forwarder.close()
 
-    # Each stream takes two sockets, and the usual soft limit is 1,024 files.
-    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    with suppress(ValueError):
-        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, hard), hard))
     uvloop.run(serve())
 
 
@@ -60,18 +59,20 @@ def console_alone(listener: socket) -> None:
 
 
 def worker(queue: str) -> None:
-    from celery.beat import EmbeddedService
-    from celery.exceptions import SecurityWarning
+    from celery.beat import EmbeddedService, Scheduler
+    from celery.exceptions import CPendingDeprecationWarning, SecurityWarning
 
     from console.celery import app
 
     app.loader.import_default_modules()
-    warnings.filterwarnings("ignore", category=SecurityWarning)
+    for category in (SecurityWarning, CPendingDeprecationWarning):
+        warnings.filterwarnings("ignore", category=category)
     # Bulk tasks are taken one at a time, so that a run spreads over the workers.
     pool: dict[str, Any] = {"pool": "solo", "concurrency": 1, "prefetch_multiplier": 1}
     if queue == INTERACTIVE:
         pool = {"pool": "threads", "concurrency": INTERACTIVE_THREADS, "prefetch_multiplier": 16}
-        EmbeddedService(app, thread=True).start()  # type: ignore[union-attr]
+        # The default scheduler keeps a file in the working folder, and dies where it cannot.
+        EmbeddedService(app, thread=True, scheduler_cls=Scheduler).start()  # type: ignore[union-attr]
     # Celery says goodbye in plain text, which has no place in a JSON log.
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     app.Worker(
@@ -86,14 +87,18 @@ def worker(queue: str) -> None:
 
 
 def _django() -> Any:
-    """Django as WSGI, which streams an upload. As ASGI it would spool it to disk unencrypted."""
-    from a2wsgi import WSGIMiddleware
     from django.core.wsgi import get_wsgi_application
 
-    return WSGIMiddleware(get_wsgi_application(), workers=CONSOLE_THREADS)  # type: ignore[arg-type]
+    from console.server.pacing import Paced
+
+    return Paced(get_wsgi_application())
 
 
 def _server(app: Any, proxy_headers: bool = False, **options: Any) -> uvicorn.Server:
+    # Each stream takes two sockets, and the usual soft limit is 1,024 files.
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    with suppress(ValueError):
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, hard), hard))
     config = uvicorn.Config(
         app,
         interface="asgi3",

@@ -11,6 +11,8 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from multiprocessing.connection import wait
+from multiprocessing.context import ForkContext, SpawnContext
+from multiprocessing.process import BaseProcess
 from socket import socket
 from typing import Any
 
@@ -19,8 +21,11 @@ import django
 logger = logging.getLogger(__name__)
 
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
-# A child that dies as it starts is tried again no faster than this.
+# The least time between a child's starts. It doubles for one that keeps failing as it starts.
 RESTART_SECONDS = 1.0
+SLOWEST_RESTART_SECONDS = 30.0
+# Not Python 3.14's default, a fork server, whose children would not be ours.
+PROCESSES = ForkContext() if sys.platform == "linux" else SpawnContext()
 
 
 @dataclass
@@ -28,17 +33,29 @@ class Child:
     name: str
     target: Callable[..., None]
     arguments: tuple[Any, ...]
-    process: multiprocessing.Process = field(init=False)
+    process: BaseProcess = field(init=False)
     started_at: float = field(init=False)
+    pause: float = RESTART_SECONDS
 
     def start(self, listeners: Sequence[socket]) -> None:
         unused = [listener for listener in listeners if listener not in self.arguments]
-        self.process = multiprocessing.Process(
+        self.process = PROCESSES.Process(
             target=_run, args=(self.target, self.arguments, unused, os.getpid()), name=self.name
         )
         self.process.start()
         self.started_at = time.monotonic()
         logger.info("Started %s (pid %s)", self.name, self.process.pid)
+
+    def restart_if_dead(self, listeners: Sequence[socket]) -> None:
+        code, age = self.process.exitcode, time.monotonic() - self.started_at
+        if code is None or age < self.pause:
+            return
+        logger.error("%s (pid %s) died with code %s", self.name, self.process.pid, code)
+        failed_to_start = code > 0 and age < 2 * SLOWEST_RESTART_SECONDS
+        slower = min(2 * self.pause, SLOWEST_RESTART_SECONDS)
+        self.pause = slower if failed_to_start else RESTART_SECONDS
+        self.kill()
+        self.start(listeners)
 
     def kill(self) -> None:
         """End the child and whatever it started."""
@@ -56,48 +73,49 @@ class Supervisor:
         self._children = children
         self._listeners = listeners
         self._patience = patience
-        self._stopping = False
+        self._deadline: float | None = None
 
     def run(self) -> None:
         for number in STOP_SIGNALS:
-            signal.signal(number, self._stop)
+            # Under `nohup`, a terminal that closes is no reason to stop.
+            if (number, signal.getsignal(number)) != (signal.SIGHUP, signal.SIG_IGN):
+                signal.signal(number, self._stop)
         try:
             for child in self._children:
                 child.start(self._listeners)
-            while not self._stopping:
-                self._restart_the_dead()
+            while self._deadline is None:
+                for child in self._children:
+                    child.restart_if_dead(self._listeners)
                 time.sleep(0.1)
             self._drain()
         finally:
             for child in self._children:
                 child.kill()
 
-    def _stop(self, *_: object) -> None:
-        self._stopping = True
-
-    def _restart_the_dead(self) -> None:
-        for child in self._children:
-            code = child.process.exitcode
-            if code is not None and time.monotonic() - child.started_at > RESTART_SECONDS:
-                logger.error("%s (pid %s) died with code %s", child.name, child.process.pid, code)
-                child.kill()
-                child.start(self._listeners)
+    def _stop(self, number: int, _: object) -> None:
+        if self._deadline is None:
+            self._deadline = time.monotonic() + self._patience
+        elif number == signal.SIGINT:
+            self._deadline = time.monotonic()
 
     def _drain(self) -> None:
         """Stop the children in order, since open calls may still need a worker."""
-        logger.info("Stopping; open calls may finish first")
+        logger.info("Stopping; open calls may finish first. Ctrl-C again stops at once")
         for listener in self._listeners:
             listener.close()
-        deadline = time.monotonic() + self._patience
-        gateways = [child for child in self._children if child.name == "gateway"]
-        for group in (gateways, self._children):
-            for child in group:
-                child.process.terminate()
-            while time.monotonic() < deadline:
-                living = [child.process.sentinel for child in group if child.process.is_alive()]
-                if not living:
-                    break
-                wait(living, timeout=0.1)
+        self._ask_to_leave([child for child in self._children if child.name == "gateway"])
+        self._ask_to_leave(self._children)
+
+    def _ask_to_leave(self, children: Sequence[Child]) -> None:
+        assert self._deadline
+        while time.monotonic() < self._deadline:
+            living = [child.process for child in children if child.process.is_alive()]
+            if not living:
+                return
+            # Again and again, since a child that is still starting can miss the signal.
+            for process in living:
+                process.terminate()
+            wait([process.sentinel for process in living], timeout=0.1)
 
 
 def _run(
@@ -121,6 +139,7 @@ def _run(
 
 def _follow(parent: int) -> None:
     """Leave when the supervisor is killed, so that no orphan keeps the port."""
-    while os.getppid() == parent:
+    while True:
         time.sleep(0.5)
-    os.kill(os.getpid(), signal.SIGTERM)
+        if os.getppid() != parent:
+            os.kill(os.getpid(), signal.SIGTERM)

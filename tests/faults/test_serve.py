@@ -4,7 +4,10 @@ import json
 import os
 import re
 import signal
+import socket
 import stat
+import sys
+from contextlib import ExitStack
 
 import psutil
 import pytest
@@ -21,13 +24,13 @@ from tests.faults.traffic import (
     manage,
     trial,
 )
-from tests.server import Server, family
+from tests.server import ROOT, Server, family
 from tests.waiting import eventually
 
 
 @pytest.fixture(scope="module")
 def node(tmp_path_factory):
-    env = {"HOLDBACK_METRICS_TOKEN": "scrape"}
+    env = {"HOLDBACK_METRICS_TOKEN": "scrape", "HOLDBACK_DATABASE_URL": "postgres://secret"}
     with Server(tmp_path_factory.mktemp("node"), "--workers", "2", env=env) as running:
         yield running
 
@@ -57,6 +60,35 @@ def test_ctrl_c_leaves_no_process_and_a_second_run_keeps_the_data(tmp_path):
         eventually(lambda: len(server.api("GET", "/api/guardrail/match").json()["results"]) == 2)
     assert len(re.findall(r"Log in as admin with the password \S{20}", server.log.read_text())) == 1
     assert stat.S_IMODE(server.data_dir.stat().st_mode) == 0o700
+    # The working folder may be read-only, or shared with other nodes.
+    assert set(tmp_path.iterdir()) == {server.data_dir, server.log}
+
+
+def test_ctrl_c_during_the_first_start_is_quiet_and_the_next_start_works(tmp_path):
+    # A shell starts a background job, such as this test run may be, with Ctrl-C ignored.
+    command = ("env", "--default-signal=INT", sys.executable, ROOT / "manage.py")
+    server = Server(tmp_path, command=command)
+    server.launch()
+    eventually((server.data_dir / "secret-key").exists)
+    assert server.stop(signal.SIGINT) == 130
+    assert server.log.read_text() == ""
+    with server:
+        assert answer(chat(server, server.key(email_rules()))) == MASKED
+
+
+def test_under_nohup_it_outlives_the_terminal_and_a_second_ctrl_c_does_not_wait(tmp_path):
+    command = ("nohup", sys.executable, ROOT / "manage.py")
+    env = {"HOLDBACK_DRAIN_SECONDS": "600"}
+    with Server(tmp_path, command=command, env=env) as server:
+        server.process.send_signal(signal.SIGHUP)
+        endless = deltas(server, server.key(email_rules()), "word " * 400, 500)
+        next(endless)
+        processes = family(server.process.pid)
+        assert "Stopping" not in server.log.read_text()
+        server.process.send_signal(signal.SIGINT)
+        eventually(lambda: "Stopping" in server.log.read_text())
+        assert server.stop(signal.SIGINT) == 0
+        eventually(lambda: not alive(processes), 2)
 
 
 def test_sigterm_lets_a_stream_finish_and_cuts_one_that_outlasts_the_wait(tmp_path):
@@ -73,6 +105,7 @@ def test_sigterm_lets_a_stream_finish_and_cuts_one_that_outlasts_the_wait(tmp_pa
         server.start()
         usage = eventually(lambda: server.api("GET", "/api/usage").json()["results"])
         assert {line["outcome"]: line["calls"] for line in usage} == {"answered": 1, "abandoned": 1}
+    assert "stack" not in server.log.read_text()
 
 
 def test_children_do_not_outlive_a_killed_supervisor(tmp_path):
@@ -105,14 +138,56 @@ def test_a_taken_port_is_named(node):
         ("HOLDBACK_SECRET_KEY", "short", "at least 32 characters"),
         ("HOLDBACK_URL", "https://holdback.example.com", "HOLDBACK_TRUSTED_PROXIES"),
         ("DATABASE_URL", "mysql://db/holdback", "DATABASE_URL"),
+        ("DATABASE_URL", "postgres://user:sesame/1@127.0.0.1/holdback", "%-encoding"),
+        ("DATABASE_URL", "postgres://user:sesame@127.0.0.1:1/holdback", "cannot be used"),
+        ("REDIS_URL", "redis://:sesame/1@127.0.0.1", "REDIS_URL"),
+        ("HOLDBACK_URL", "http://example.com/holdback", "under a path"),
         ("HOLDBACK_DATA_DIR", os.devnull, "cannot be written"),
     ],
 )
 def test_a_wrong_setting_is_named(node, name, value, said):
-    result = manage(node, "serve", **{name: value})
+    result = manage(node, "serve", "--only", "worker", **{name: value})
     assert result.returncode == 1
     assert said in result.stderr
     assert "Traceback" not in result.stderr
+    assert "sesame" not in result.stderr
+
+
+def test_a_misspelled_setting_is_named_without_its_value(node):
+    assert "HOLDBACK_DATABASE_URL is not a setting" in node.log.read_text()
+    assert "postgres://secret" not in node.log.read_text()
+
+
+def test_a_command_given_the_wrong_folder_says_so_and_makes_none(node, tmp_path):
+    result = manage(node, "rotate_key", HOLDBACK_DATA_DIR=str(tmp_path / "typo"))
+    assert (result.returncode, "no database in" in result.stderr) == (1, True)
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    ("headers", "setting"),
+    [
+        ({"Host": "holdback.internal:8000"}, "HOLDBACK_ALLOWED_HOSTS"),
+        ({"Host": "localhost", "Origin": "https://localhost"}, "HOLDBACK_TRUSTED_PROXIES"),
+    ],
+)
+def test_an_address_that_is_not_set_up_names_the_setting(node, headers, setting):
+    response = node.http.post("/console/login", headers=headers)
+    assert (response.status_code, setting in response.text) == (400, True)
+
+
+@pytest.mark.parametrize("length", [100, 1_000_000])
+def test_clients_that_stall_in_a_body_leave_the_console_to_others(node, length):
+    request = (
+        f"POST /console/login HTTP/1.1\r\nhost: localhost\r\ncookie: csrftoken={'a' * 32}\r\n"
+        f"content-type: application/x-www-form-urlencoded\r\ncontent-length: {length}\r\n\r\na="
+    )
+    with ExitStack() as stack:
+        for _ in range(120):
+            client = stack.enter_context(socket.create_connection(("127.0.0.1", node.port)))
+            client.sendall(request.encode())
+        for _ in range(5):
+            assert node.http.get("/console/login", timeout=20).status_code == 200
 
 
 def test_the_deployment_check_is_clean_behind_tls(node):
@@ -124,9 +199,10 @@ def test_the_deployment_check_is_clean_behind_tls(node):
 def test_metrics_need_their_token_and_add_up_the_processes(node):
     key = node.key(email_rules(stage="output"))
     for _ in range(10):
-        assert "".join(deltas(node, key, PROMPT, 0)) == MASKED
+        assert "".join(deltas(node, key, PROMPT, 5)) == MASKED
     slow = node.key([{"type": "regex", "stage": "input", "action": "mask", "pattern": "(a|aa)+$"}])
     assert chat(node, slow, "a" * 100 + "!").status_code == 400
+    assert chat(node, "sk-hb-unknown").status_code == 401
     assert node.http.get("/metrics").status_code == 401
     assert node.api("GET", "/metrics").status_code == 401
 
@@ -137,6 +213,7 @@ def test_metrics_need_their_token_and_add_up_the_processes(node):
         return found if found.get(("holdback_scan_seconds_count",)) == 11 else None
 
     found = eventually(scrape)
+    assert [found["holdback_responses_total", code] for code in ("200", "400", "401")] == [10, 1, 1]
     assert found["holdback_calls_total", "answered"] == 10
     assert found["holdback_verdicts_total", "mask", "true", "output"] == 10
     assert found["holdback_check_errors_total", "regex"] == 1
@@ -148,7 +225,7 @@ def test_metrics_need_their_token_and_add_up_the_processes(node):
 def test_the_log_is_json_with_request_ids_and_no_content(node):
     request_id = chat(node, node.key(email_rules("flag"))).headers["x-request-id"]
     eventually(lambda: request_id in node.log.read_text())
-    lines = node.log.read_text().splitlines()[3:]
+    lines = node.log.read_text().splitlines()[4:]
     [call] = [line for line in map(json.loads, lines) if line.get("request_id") == request_id]
     assert (call["message"], call["matches"]) == ("answered", 1)
     assert "acme" not in node.log.read_text()

@@ -1,3 +1,5 @@
+import fcntl
+import logging
 import os
 import socket
 import tempfile
@@ -7,11 +9,14 @@ from typing import Any
 
 from django.conf import settings
 from django.core.management import BaseCommand, CommandError
-from django.db import OperationalError, connections
+from django.db import DatabaseError, connections
 
+from console import environment
 from console.server import installation, processes
 from console.server.supervisor import Child, Supervisor
 from guardrails.workers import BULK, INTERACTIVE, MODELS
+
+logger = logging.getLogger(__name__)
 
 BACKLOG = 4096
 # After its last call, a gateway still has its spool to move.
@@ -29,19 +34,25 @@ class Command(BaseCommand):
     requires_system_checks = []
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("--host", default="127.0.0.1")
-        parser.add_argument("--port", type=positive, default=8000)
+        parser.add_argument("--host", default="127.0.0.1", help="default: %(default)s")
+        parser.add_argument("--port", type=positive, default=8000, help="default: %(default)s")
         parser.add_argument(
             "--workers", type=positive, default=1, help="gateway processes, and bulk workers"
         )
         parser.add_argument("--only", choices=["gateway", "console", "worker"])
 
     def handle(self, *, host: str, port: int, workers: int, only: str | None, **_: Any) -> None:
+        logging.captureWarnings(True)
+        for name in environment.unknown_names():
+            logger.warning("%s is not a setting of Holdback's, and is ignored", name)
         with ExitStack() as stack:
             listeners = [] if only == "worker" else [stack.enter_context(listen(host, port))]
             password = self.prepare()
             # Not in the data folder, whose path may be too long for a socket.
             folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="holdback-"))
+            # systemd ages files out of /tmp, except in a folder that is locked.
+            fcntl.flock(os.open(folder, os.O_RDONLY), fcntl.LOCK_SH)
+            # Read when prometheus_client is imported, which only the children do.
             os.environ["PROMETHEUS_MULTIPROC_DIR"] = folder
             if only is None:
                 listeners.append(socket.create_server(f"{folder}/console", family=socket.AF_UNIX))
@@ -58,7 +69,7 @@ class Command(BaseCommand):
     def prepare(self) -> str | None:
         try:
             return installation.prepare()
-        except OperationalError as error:
+        except DatabaseError as error:
             raise CommandError(f"The database cannot be used: {error}") from None
         finally:
             connections.close_all()
@@ -66,7 +77,8 @@ class Command(BaseCommand):
     def announce(self, host: str, port: int, only: str | None) -> None:
         address = str(settings.ENVIRONMENT.url or f"http://{host}:{port}").rstrip("/")
         settings.ALLOWED_HOSTS.append(host)
-        self.stdout.write(f"Holdback keeps its data in {settings.DATA_DIR}")
+        database = "PostgreSQL and " if settings.ENVIRONMENT.database_url else ""
+        self.stdout.write(f"Holdback keeps its data in {database}{settings.DATA_DIR}")
         if only != "gateway":
             self.stdout.write(f"  Console  {address}/console/guardrails")
         if only != "console":
