@@ -17,6 +17,9 @@ register = template.Library()
 
 # The colour of a chart's series, by its name.
 TONES = {action: action for action in get_args(Action)} | {
+    "refuse": "block",
+    "strip": "mask",
+    "allow": "allow",
     "error": "neutral",
     "answered": "allow",
     "input blocked": "block",

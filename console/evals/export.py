@@ -9,7 +9,7 @@ from django.http import Http404, StreamingHttpResponse
 
 from guardrails.evals.models import Run
 from guardrails.evals.review import Reviewed
-from matches.export import cell, csv_lines
+from matches.export import BYTE_ORDER_MARK, cell, csv_lines
 
 BATCH = 200
 CSV_COLUMNS = ("number", "line", "outcome", "label", "category", "stage", "text", "found", "error")
@@ -41,7 +41,7 @@ def as_jsonl(samples: Iterator[Reviewed]) -> Iterator[str]:
 
 def as_csv(samples: Iterator[Reviewed]) -> Iterator[str]:
     # Without the byte-order mark, Excel does not read the file as UTF-8.
-    yield "\ufeff" + csv_lines([CSV_COLUMNS])
+    yield BYTE_ORDER_MARK + csv_lines([CSV_COLUMNS])
     while batch := list(islice(samples, BATCH)):
         yield csv_lines(map(_row, batch))
 

@@ -26,6 +26,7 @@ from guardrails.policies.writes import (
     least_role_to_change,
     preset_fields,
     proposed,
+    require_may_change,
     snapshot,
 )
 from guardrails.workspaces.changes import Actor, Invalid
@@ -121,6 +122,8 @@ def new(request: HttpRequest, actor: Actor) -> HttpResponse:
     if "copy" in request.GET:
         original = named_version(request, actor, number_in(request, "copy")).snapshot
         policy = {name: original[name] for name in (*POLICY_FIELDS, "preset")}
+        if actor.workspace.guardrails.filter(name=policy["name"]).exists():
+            policy["name"] = f"{policy['name'][:59]}-copy"
         return _editor(request, actor, None, policy)
     try:
         fields = preset_fields(request.GET.get("preset"))
@@ -149,7 +152,7 @@ def import_file(request: HttpRequest, actor: Actor) -> HttpResponse:
         messages.error(request, f"The file was not imported: {invalid}")
         return redirect("guardrails")
     namesake = actor.workspace.guardrails.filter(name=given["name"]).first()
-    actor.require(least_role_to_change(namesake or Guardrail()))
+    require_may_change(actor, namesake or Guardrail())
     outcome = "a new version of the guardrail of this name" if namesake else "a new guardrail"
     messages.info(request, f"This is the file's policy. Saving it makes {outcome}.")
     policy = blank_fields() | given

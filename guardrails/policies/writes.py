@@ -45,6 +45,12 @@ def least_role_to_change(guardrail: Guardrail) -> Role:
     return Role.ADMIN if guardrail.locked else Role.DEVELOPER
 
 
+def require_may_change(actor: Actor, guardrail: Guardrail) -> None:
+    actor.require(Role.DEVELOPER)
+    if actor.role < least_role_to_change(guardrail):
+        raise Forbidden(f"The guardrail {guardrail} is locked: only admins may change it.")
+
+
 def proposed(actor: Actor, data: Mapping[str, Any]) -> Snapshot:
     """The fields that `data` sets, validated. Every fault is reported at once."""
     given = {name: value for name, value in data.items() if name not in READ_ONLY_FIELDS}
@@ -80,7 +86,7 @@ def create_guardrail(actor: Actor, data: Mapping[str, Any]) -> Guardrail:
 
 def update_guardrail(actor: Actor, guardrail: Guardrail, data: Mapping[str, Any]) -> Guardrail:
     """Change the fields in `data`. Changing nothing makes no version."""
-    actor.require(least_role_to_change(guardrail))
+    require_may_change(actor, guardrail)
     fields = proposed(actor, {"name": guardrail.name, **data})
     if "name" not in data:
         del fields["name"]
@@ -96,7 +102,7 @@ def replace_guardrail(actor: Actor, guardrail: Guardrail, data: Mapping[str, Any
 
 def revert_guardrail(actor: Actor, guardrail: Guardrail, number: int) -> Guardrail:
     """Save an earlier version's policy as a new version."""
-    actor.require(least_role_to_change(guardrail))
+    require_may_change(actor, guardrail)
     earlier = get_object_or_404(guardrail.versions, number=number).snapshot
     fields = proposed(actor, {name: earlier[name] for name in POLICY_FIELDS})
     with change(actor):
@@ -137,7 +143,7 @@ def require_leave_of_default(actor: Actor) -> None:
 def _latest(actor: Actor, guardrail: Guardrail) -> Guardrail:
     """The row as it is now: since the caller read it, it may have been edited or locked."""
     latest = get_object_or_404(actor.workspace.guardrails, pk=guardrail.pk)
-    actor.require(least_role_to_change(latest))
+    require_may_change(actor, latest)
     return latest
 
 

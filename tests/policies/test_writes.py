@@ -159,6 +159,12 @@ def test_versions_outlive_their_guardrail_but_not_their_workspace(cast):
     assert not Version.objects.exists()
 
 
+def test_taking_the_default_from_a_locked_guardrail_is_refused_by_its_name(cast):
+    create(cast.admin, name="floor", is_default=True, locked=True)
+    with pytest.raises(Forbidden, match="floor is locked"):
+        create(cast.developer, is_default=True)
+
+
 def test_switching_a_guardrail_on_does_not_take_its_keys_from_a_locked_default(cast):
     dormant = create(cast.developer, enabled=False)
     create_key(cast.developer, {"name": "app", "guardrail_id": dormant.pk})

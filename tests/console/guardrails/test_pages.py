@@ -98,6 +98,10 @@ def test_a_deleted_guardrails_versions_can_be_found_read_and_copied(developer, c
     data = developer.get(f"{PAGES}/new?copy={guardrail.pk}&version=1").context["data"]
     assert (data["id"], data["draft"]["rules"]) == (None, first["rules"])
     assert not data["draft"]["log_raw_content"]
+    kept = Guardrail.objects.get()
+    assert (
+        developer.get(f"{PAGES}/new?copy={kept.pk}").context["data"]["draft"]["name"] == "kept-copy"
+    )
 
 
 def test_an_unknown_or_foreign_version_is_not_found(developer, cast):
