@@ -120,6 +120,22 @@ def test_what_is_not_understood_is_denied(post, body):
     assert EMAIL not in json.dumps([litellm, portkey])
 
 
+GROUNDING = {"type": "grounding", "stage": "output", "action": "block", "grounding_model": "openai"}
+SECRETS = {"type": "pii", "stage": "input", "action": "mask", "entities": ["aws_access_key"]}
+
+
+@pytest.mark.parametrize(
+    ("rule", "reason"), [(GROUNDING, "needs the sources"), (SECRETS, "blocked")]
+)
+def test_a_rule_that_needs_the_request_does_not_pass_an_answer(post, api, provider, rule, reason):
+    guardrail = api("POST", "/api/guardrail", {"name": rule["type"], "rules": [rule]})
+    key = api("POST", "/api/token", {"name": rule["type"], "guardrail_id": guardrail["id"]})["key"]
+    calls = {"tool_calls": [tool_call("[AWS_ACCESS_KEY]")]}
+    assert reason in post(LITELLM, {"input_type": "response", **calls}, key)["blocked_reason"]
+    answer = hook({"model": "m"}, {"choices": [{"message": calls}]})
+    assert reason in post(PORTKEY, answer, key)["data"]["message"]
+
+
 def test_a_demo_key_cannot_probe_the_guardrail(server, api):
     api("POST", "/api/script", {"name": "probe", "text": "Hello"})
     origin = "https://example.com"

@@ -10,10 +10,10 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from guardrails.engine.rendering import splice
-from guardrails.gateway.answer import LiveScreen
 from guardrails.gateway.codec import Document, dumps
 from guardrails.gateway.enforcer import SIDES, Enforcer, Stopped
 from guardrails.gateway.exchange import Exchange
+from guardrails.gateway.hooks.answers import screen_answer
 from guardrails.gateway.hooks.closed import failing_closed, invalid
 from guardrails.gateway.places import ASSISTANT, Places, Unreadable, Voice
 from guardrails.gateway.protocols.chat import Chat
@@ -83,7 +83,7 @@ async def _edit_request(shown: Shown, enforcer: Enforcer) -> None:
 async def _edit_answer(shown: Shown, enforcer: Enforcer) -> None:
     places = Places()
     _read_bare_lists(shown, places, ASSISTANT)
-    await LiveScreen(enforcer).edit(places)
+    await screen_answer(places, enforcer)
 
 
 def _read_bare_lists(shown: Shown, places: Places, voice: Voice) -> None:

@@ -1,9 +1,9 @@
 """Portkey's webhook check, which is sent the whole request or answer and may replace it."""
 
-from guardrails.gateway.answer import LiveScreen
 from guardrails.gateway.codec import Document
 from guardrails.gateway.enforcer import Enforcer, Stopped
 from guardrails.gateway.exchange import Exchange
+from guardrails.gateway.hooks.answers import screen_answer
 from guardrails.gateway.hooks.closed import failing_closed, invalid
 from guardrails.gateway.protocols.chat import Chat
 from guardrails.gateway.protocols.completions import Completions
@@ -47,7 +47,7 @@ async def _edit_request(wire: Wire, enforcer: Enforcer) -> bool:
 
 
 async def _edit_answer(wire: Wire, answer: Document, enforcer: Enforcer) -> bool:
-    await LiveScreen(enforcer).edit(wire.read_answer(answer))
+    await screen_answer(wire.read_answer(answer), enforcer)
     return enforcer.screener.alters("output")
 
 
