@@ -89,7 +89,8 @@ def store_usage(calls: Sequence[Call]) -> None:
         totals[-1] += tokens
 
     for call in calls:
-        count(call, call["used_tokens"] + call["refunded_tokens"])
+        if not call["follow_up"]:
+            count(call, call["used_tokens"] + call["refunded_tokens"])
         if call["judge_tokens"]:
             count({**call, "outcome": JUDGE}, call["judge_tokens"])
     rows = [(*line, *totals) for line, totals in lines.items()]

@@ -7,6 +7,7 @@ from django.http import HttpRequest, HttpResponse, HttpResponseBase, QueryDict
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_POST
+from django_htmx.http import HttpResponseClientRefresh
 
 from console.forms import offer
 from console.matches.api import download, readable_values
@@ -33,7 +34,7 @@ PERIODS = {
     90: "Last 90 days",
     365: "Last year",
 }
-LESS_USED = ("rule_type", "rule_label", "model_name", "request_id", "start_at", "end_at")
+LESS_USED = ("hide_fp", "rule_type", "rule_label", "model_name", "request_id", "start_at", "end_at")
 GROUPS_SHOWN = 200
 
 
@@ -48,14 +49,22 @@ def with_defaults(request: HttpRequest) -> QueryDict:
     return parameters
 
 
-@page(Role.VIEWER)
-def feed(request: HttpRequest, actor: Actor) -> HttpResponse:
-    workspace, is_poll = actor.workspace, "HX-Request" in request.headers
+def _stamp(workspace: Workspace) -> str:
+    """Changes when there is something new to show, and costs far less than showing it."""
     recent = DailyMatches.objects.filter(workspace=workspace, day__gte=first_of_last(2))
     totals = recent.aggregate(all=Sum("count"), marked=Sum("count", filter=Q(false_positive=True)))
-    stamp = f"{totals['all']}-{totals['marked']}"
-    if is_poll and request.headers.get("X-Shown") == stamp:
+    return f"{workspace.pk}:{totals['all']}:{totals['marked']}"
+
+
+@page(Role.VIEWER)
+def feed(request: HttpRequest, actor: Actor) -> HttpResponse:
+    workspace, shown = actor.workspace, request.headers.get("X-Shown")
+    stamp, is_poll = _stamp(workspace), shown is not None
+    if shown == stamp:
         return HttpResponse(status=204)
+    if shown and not shown.startswith(f"{workspace.pk}:"):
+        # Another tab has switched, and this page's frame still names the earlier workspace.
+        return HttpResponseClientRefresh()
 
     filters = queries.filtered(workspace, with_defaults(request))
     view = request.GET.get("group_by", "")

@@ -74,6 +74,7 @@ def generated(workspace_id, now):
             "used_tokens": 400,
             "refunded_tokens": 0,
             "judge_tokens": 0,
+            "follow_up": False,
             "matches": [match],
         }
         if number == 0:

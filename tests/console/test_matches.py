@@ -158,6 +158,9 @@ def test_a_poll_is_empty_until_something_new_arrives(cast):
     assert client.get("/console/matches", headers=headers).status_code == 204
     add_match(cast.workspace)
     assert "pii: email" in client.get("/console/matches", headers=headers).text
+    cast.outsider.workspace.members.create(user=cast.viewer.user, role=cast.viewer.role)
+    client.post("/console/switch", {"workspace": cast.outsider.workspace.id})
+    assert client.get("/console/matches", headers=headers)["HX-Refresh"] == "true"
     client.logout()
     assert client.get("/console/matches", headers=headers)["HX-Refresh"] == "true"
 
