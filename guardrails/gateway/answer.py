@@ -9,7 +9,8 @@ from typing import NamedTuple
 from guardrails.engine import Edit
 from guardrails.gateway.codec import join_surrogates
 from guardrails.gateway.enforcer import Enforcer, Stopped
-from guardrails.gateway.places import ASSISTANT, Places
+from guardrails.gateway.places import Places
+from guardrails.gateway.voice import ASSISTANT
 from guardrails.screening import Text
 
 

@@ -6,12 +6,13 @@ from guardrails.gateway.answer import LiveScreen
 from guardrails.gateway.codec import BadJson, dumps, load_object, loads
 from guardrails.gateway.enforcer import Enforcer
 from guardrails.gateway.exchange import Exchange
-from guardrails.gateway.places import ASSISTANT, Places
+from guardrails.gateway.places import Places
 from guardrails.gateway.protocols.editor import estimated_tokens, reported_tokens
 from guardrails.gateway.protocols.signatures import Envelopes
 from guardrails.gateway.protocols.wire import Wire
 from guardrails.gateway.records import Outcome
 from guardrails.gateway.streaming import from_provider, open_stream
+from guardrails.gateway.voice import ASSISTANT
 from guardrails.providers.upstream import Reply
 
 # A query string is not screened, so only the protocols' own switches go to the provider.

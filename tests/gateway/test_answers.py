@@ -292,6 +292,10 @@ def test_citations_point_into_the_document_as_the_client_sent_it(guarded, provid
     answer = client.ask("messages", stream, **document({"type": "text", "data": RAW}))
     [moved] = answer["content"][0]["citations"]
     assert RAW[moved["start_char_index"] : moved["end_char_index"]] == "manual"
+    turns = document({"type": "text", "data": RAW})["messages"]
+    provider.script(reply("messages", [("text", "Yes.")]))
+    client.ask("messages", messages=[*turns, {"role": "assistant", "content": answer["content"]}])
+    assert provider.requests[0].json["messages"][1]["content"][0]["citations"] == [citation]
 
 
 @pytest.mark.parametrize("action", ["mask", "block"])

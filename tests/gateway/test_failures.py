@@ -67,6 +67,16 @@ def test_an_error_in_a_stream_is_relayed_masked(emails, provider, protocol, kind
     assert "qui" not in client.received
 
 
+@pytest.mark.parametrize("error", [{}, {"error": {"message": "Overloaded"}}])
+def test_a_chunk_that_ends_a_choice_in_error_releases_nothing(emails, provider, error):
+    last = chunk({"content": "e.com"}, finish="error", logprobs={"content": [{"token": "e.com"}]})
+    provider.script(streamed([*half_an_answer("chat"), *frames([last | error, "[DONE]"])]))
+    client = emails("mask")
+    client.post(PATHS["chat"], request_for("chat", stream=True))
+    assert client.events[-1]["choices"][0]["finish_reason"] == "error"
+    assert not any(sign in client.received for sign in ("qui", "e.com", "[EMAIL]"))
+
+
 def test_a_failed_response_does_not_repeat_what_was_held(emails, provider):
     failed = answers.responses_whole([("text", "Ask quixote@ac")], status="failed")
     ending = frames([{"type": "response.failed", "response": failed}])

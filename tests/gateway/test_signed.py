@@ -1,4 +1,4 @@
-"""Signed text: the provider gets back what it wrote, and a signature gets nothing else past a rule."""
+"""Signed text: the provider gets back what it wrote, and nothing else gets past a rule."""
 
 import anthropic
 import pytest

@@ -8,7 +8,7 @@ from guardrails.gateway.answer import AnswerScreen, TextBlock
 from guardrails.gateway.codec import Document, dumps
 from guardrails.gateway.enforcer import Stopped
 from guardrails.gateway.offsets import shift
-from guardrails.gateway.places import ASSISTANT, Places
+from guardrails.gateway.places import Places
 from guardrails.gateway.protocols.chat_fragments import Fragment, blank_twins, fragments_in, step_to
 from guardrails.gateway.protocols.chat_tool_calls import HeldCalls
 from guardrails.gateway.protocols.editor import (
@@ -19,6 +19,7 @@ from guardrails.gateway.protocols.editor import (
     whole_number,
 )
 from guardrails.gateway.protocols.signatures import Envelopes, signed_field
+from guardrails.gateway.voice import ASSISTANT
 
 IDENTITY = ("id", "object", "created", "model")
 PLAIN_CHUNK = {*IDENTITY, "choices", "usage", "system_fingerprint", "service_tier", "obfuscation"}
@@ -65,9 +66,8 @@ class ChatEditor(Editor):
         choices = event.get("choices") or []
         if len(choices) == 1 and await self._took_plain_text(event, choices[0]):
             return
-        if event.get("error"):
-            await self.relay_error(event)
-            self.ended = True
+        if event.get("error") or any(each.get("finish_reason") == "error" for each in choices):
+            await self._take_error(event, choices)
             return
         self.total_tokens = reported_tokens(event.get("usage")) or self.total_tokens
         if self.hides(event):
@@ -141,6 +141,14 @@ class ChatEditor(Editor):
             raise self.screen.stop
         return True
 
+    async def _take_error(self, event: Document, choices: list[Document]) -> None:
+        """Text that comes with it may continue what is held, so it is dropped with that."""
+        for choice in choices:
+            self._drop_second_copies(choice)
+            self.put_delta(choice, {})
+        await self.relay_error(event)
+        self.ended = True
+
     async def _take_choice(self, choice: Document, alone: bool) -> None:
         state = self._state_of(choice)
         delta = self.delta_of(choice)
@@ -195,8 +203,11 @@ class ChatEditor(Editor):
         for name, entries in (choice.get("logprobs") or {}).items():
             if type(entries) is list:
                 state.logprobs.setdefault(name, []).extend(entries)
-        _drop_copies(choice)
         _drop_copies(delta)
+        self._drop_second_copies(choice)
+
+    def _drop_second_copies(self, choice: Document) -> None:
+        _drop_copies(choice)
         for twin in self.twins:
             choice.pop(twin, None)
 

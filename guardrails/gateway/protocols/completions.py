@@ -2,11 +2,12 @@
 
 from guardrails.gateway.answer import AnswerScreen
 from guardrails.gateway.codec import Document
-from guardrails.gateway.places import Places, Voice
+from guardrails.gateway.places import Places
 from guardrails.gateway.protocols.chat import ask_for_usage, wants_json
 from guardrails.gateway.protocols.chat_stream import ChatEditor
 from guardrails.gateway.protocols.editor import Editor
 from guardrails.gateway.protocols.wire import Notes, PromptWire
+from guardrails.gateway.voice import Voice
 
 
 class Completions(PromptWire):

@@ -8,8 +8,9 @@ from guardrails.gateway import sse
 from guardrails.gateway.answer import AnswerScreen, TextBlock
 from guardrails.gateway.codec import Document, dumps
 from guardrails.gateway.enforcer import Stopped
-from guardrails.gateway.places import ASSISTANT, Places, Voice
+from guardrails.gateway.places import Places
 from guardrails.gateway.refusal import Refusal
+from guardrails.gateway.voice import ASSISTANT, Voice
 
 CHARACTERS_PER_TOKEN = 4
 # Each open text block has a scanner of its own.

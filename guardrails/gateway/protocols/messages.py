@@ -8,7 +8,7 @@ from guardrails.gateway.answer import AnswerScreen
 from guardrails.gateway.codec import Document
 from guardrails.gateway.places import Places
 from guardrails.gateway.protocols.editor import Editor
-from guardrails.gateway.protocols.messages_stream import MessagesEditor, point_at_original
+from guardrails.gateway.protocols.messages_stream import MessagesEditor, move_citation
 from guardrails.gateway.protocols.wire import Wire, asks_for_json
 
 
@@ -50,16 +50,23 @@ class Messages(Wire):
                 places.change_to(each.get("source"), "data") for each in self._sent_documents()
             ]
             self._documents = [change.edits if change else () for change in changes]
-            self.mends_answer |= any(self._documents)
+        if any(self._documents):
+            self.mends_answer = True
+            for turn in self.turns:
+                self._move_citations(turn, to_client=False)
 
     async def edit_answer(self, answer: Document, screen: AnswerScreen) -> None:
         await super().edit_answer(answer, screen)
-        for block in _blocks_in(answer):
-            for citation in block.get("citations") or ():
-                point_at_original(citation, self._documents)
+        self._move_citations(answer, to_client=True)
 
     def editor(self, screen: AnswerScreen) -> Editor:
         return MessagesEditor(screen, self.structured, self.envelopes, self._documents)
+
+    def _move_citations(self, turn: Any, to_client: bool) -> None:
+        for block in _blocks_in(turn):
+            if type(block.get("citations")) is list:
+                for citation in block["citations"]:
+                    move_citation(citation, self._documents, to_client=to_client)
 
     def _sent_documents(self) -> Iterator[Document]:
         for turn in self.turns:

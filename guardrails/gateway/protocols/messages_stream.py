@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 from guardrails.engine import Edit
 from guardrails.gateway import vocabulary
@@ -9,7 +10,7 @@ from guardrails.gateway.answer import AnswerScreen, TextBlock
 from guardrails.gateway.codec import Document, join_surrogates
 from guardrails.gateway.enforcer import Stopped
 from guardrails.gateway.offsets import shift
-from guardrails.gateway.places import ASSISTANT, Places
+from guardrails.gateway.places import Places
 from guardrails.gateway.protocols.editor import (
     OrderedEditor,
     OutOfOrder,
@@ -19,6 +20,7 @@ from guardrails.gateway.protocols.editor import (
     whole_number,
 )
 from guardrails.gateway.protocols.signatures import VOID, Envelopes
+from guardrails.gateway.voice import ASSISTANT
 
 PING = b'event: ping\ndata: {"type":"ping"}\n\n'
 EMPTY_MESSAGE: Document = {
@@ -33,11 +35,11 @@ EMPTY_MESSAGE: Document = {
 }
 
 
-def point_at_original(citation: Document, documents: Sequence[Sequence[Edit]]) -> None:
-    """The provider counted in the masked document, and the client has the unmasked one."""
-    index = citation.get("document_index")
+def move_citation(citation: Any, documents: Sequence[Sequence[Edit]], *, to_client: bool) -> None:
+    """The provider counts in the masked document, and the client in the unmasked one."""
+    index = citation.get("document_index") if type(citation) is dict else None
     if type(index) is int and 0 <= index < len(documents):
-        shift([citation], documents[index], backwards=True)
+        shift([citation], documents[index], backwards=to_client)
 
 
 @dataclass
@@ -179,7 +181,7 @@ class MessagesEditor(OrderedEditor):
             await self.edit_whole(delta, f"content[{block.index}]", skip=fragments)
             await self.edit_whole(event, f"content[{block.index}]", skip=("delta",))
             if kind == "citations_delta":
-                point_at_original(delta["citation"], self._documents)
+                move_citation(delta["citation"], self._documents, to_client=True)
         for key, text in fragments.items():
             delta[key] = await self._feed(block, kind, key, text)
         if not plain or delta[key]:

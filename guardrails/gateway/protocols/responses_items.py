@@ -6,9 +6,10 @@ from typing import Any
 from guardrails.gateway.answer import AnswerScreen
 from guardrails.gateway.codec import Document, join_surrogates
 from guardrails.gateway.enforcer import Stopped
-from guardrails.gateway.places import ASSISTANT, Places, Voice
+from guardrails.gateway.places import Places
 from guardrails.gateway.protocols.editor import notice
 from guardrails.gateway.protocols.wire import asks_for_json
+from guardrails.gateway.voice import ASSISTANT, Voice
 
 PART_INDEXES = ("content_index", "summary_index")
 # What a response repeats of its request, and the provider's own error.

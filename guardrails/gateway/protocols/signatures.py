@@ -61,8 +61,8 @@ class Envelopes:
             block[SIGNED_TEXT[kind]], block["signature"] = loads(unseal(sealed, self.audience))
         except (Unreadable, ValueError):
             message = (
-                f"Invalid `signature` in `{kind}` block in {location}: it is damaged, or was issued "
-                "for another workspace or provider. Send the conversation without that block."
+                f"Invalid `signature` in `{kind}` block in {location}: it is damaged, or was "
+                "issued for another workspace or provider. Send the conversation without that block."
             )
             raise Refusal(400, "invalid_signature", message) from None
 

@@ -5,10 +5,11 @@ from typing import Any, ClassVar
 
 from guardrails.gateway.answer import AnswerScreen
 from guardrails.gateway.codec import Document
-from guardrails.gateway.places import ASSISTANT, Places, Unreadable, Voice, removal_note
+from guardrails.gateway.places import Places, Unreadable, removal_note
 from guardrails.gateway.protocols.editor import Editor, OutOfOrder
 from guardrails.gateway.protocols.signatures import Envelopes
 from guardrails.gateway.vocabulary import TOOL_CALL_TYPES
+from guardrails.gateway.voice import ASSISTANT, Voice
 
 ROLES = {
     "system": "system",
