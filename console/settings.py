@@ -52,6 +52,7 @@ MIDDLEWARE = [
     "servestatic.middleware.ServeStaticMiddleware",
     "console.middleware.optional_slash",
     "console.middleware.browser_policy",
+    "console.api_errors.json_errors",
     "console.middleware.StorageFailure",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
