@@ -112,8 +112,9 @@ class Places:
             elif id(value) in self._excused:
                 self.read_fields(value, location, voice, skip=(vocabulary.SIGNED_TEXT[kind],))
             else:
-                if kind in _REASONING and self._request and type(holder) is list:
-                    self._signed += [(holder, value)] if value.get("signature") else []
+                signed = kind in _REASONING and value.get("signature")
+                if signed and self._request and type(holder) is list:
+                    self._signed.append((holder, value))
                 self.read_fields(value, location, voice, field)
 
     def read_fields(

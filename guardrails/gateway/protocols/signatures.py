@@ -62,7 +62,8 @@ class Envelopes:
         except (Unreadable, ValueError):
             message = (
                 f"Invalid `signature` in `{kind}` block in {location}: it is damaged, or was "
-                "issued for another workspace or provider. Send the conversation without that block."
+                "issued for another workspace or provider. "
+                "Send the conversation without that block."
             )
             raise Refusal(400, "invalid_signature", message) from None
 
