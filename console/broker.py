@@ -14,11 +14,11 @@ LONGEST_WAIT_SECONDS = 0.1
 
 
 class Channel(filesystem.Channel):
-    def _put(self, queue: str, payload: Any, **_: Any) -> None:
+    def _put(self, queue: str, message: Any, **_: Any) -> None:  # type: ignore[override]
         # Kombu writes in place, and a worker that reads a message half-written loses it and dies.
         file = Path(self.data_folder_out) / f"{time.time_ns()}_{uuid4()}.{queue}.msg"
         draft = file.with_suffix(".draft")
-        draft.write_text(dumps(payload))
+        draft.write_text(dumps(message))
         draft.rename(file)
 
 
@@ -27,7 +27,7 @@ class Transport(filesystem.Transport):
 
     Channel = Channel
 
-    def drain_events(self, connection: Any, **_: Any) -> None:
+    def drain_events(self, connection: Any, timeout: float | None = None, **_: Any) -> None:
         super().drain_events(connection, timeout=LONGEST_WAIT_SECONDS)
 
 

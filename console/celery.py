@@ -15,6 +15,8 @@ logger = logging.getLogger(__name__)
 
 # How long an uncollected result or message may lie about.
 LEFTOVER_SECONDS = 3600
+# A Redis that has frozen must not take the console's threads with it.
+REDIS_SILENCE_SECONDS = 3
 
 
 class DiscreetTask(Task):  # type: ignore[type-arg]
@@ -32,11 +34,15 @@ def _transport() -> dict[str, Any]:
     if url := settings.ENVIRONMENT.redis_url:
         return {
             "broker_url": url,
-            "broker_transport_options": {"socket_connect_timeout": 2, "max_retries": 0},
+            "broker_transport_options": {
+                "socket_connect_timeout": 2,
+                "socket_timeout": REDIS_SILENCE_SECONDS,
+                "max_retries": 0,
+            },
             "result_backend": f"console.broker:PolledRedis+{url}",
             "result_backend_transport_options": {"retry_policy": {"max_retries": 0}},
             "redis_socket_connect_timeout": 2,
-            "redis_socket_timeout": 5,
+            "redis_socket_timeout": REDIS_SILENCE_SECONDS,
         }
     return {
         "broker_url": "filesystem://localhost",

@@ -24,6 +24,7 @@ def main() -> None:
 def _run(arguments: list[str]) -> None:
     # Imported here, because the gateway's scanning processes import this module too.
     from django.core.management import execute_from_command_line
+    from django.db import DatabaseError
 
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "console.settings")
     try:
@@ -34,4 +35,7 @@ def _run(arguments: list[str]) -> None:
         __import__(os.environ["DJANGO_SETTINGS_MODULE"])
     except ImproperlyConfigured as error:
         sys.exit(f"Holdback cannot start: {error}")
-    execute_from_command_line()
+    try:
+        execute_from_command_line()
+    except DatabaseError as error:
+        sys.exit(f"The database cannot be used: {error}")

@@ -31,6 +31,9 @@ def cluster(tmp_path_factory):
         for node in nodes:
             node.launch()
             stack.callback(node.stop)
+        # Side by side, before each is waited for.
+        for node in nodes:
+            stack.callback(node.process.terminate)
         for node in nodes:
             node.wait_until_up()
         console, first, second, worker = nodes
@@ -126,6 +129,15 @@ def test_calls_go_on_while_redis_is_dead_and_the_workers_come_back(cluster):
         eventually(lambda: trial(cluster.console).status_code == 200, 60)
     assert load.failures == 0
     load.assert_screened_and_recorded_once()
+
+
+def test_a_redis_that_has_frozen_is_given_up_on(cluster):
+    cluster.redis.process.send_signal(signal.SIGSTOP)
+    try:
+        assert trial(cluster.console).status_code == 503
+    finally:
+        cluster.redis.process.send_signal(signal.SIGCONT)
+    eventually(lambda: trial(cluster.console).status_code == 200, 60)
 
 
 def test_a_killed_worker_is_replaced(cluster):

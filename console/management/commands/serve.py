@@ -9,7 +9,7 @@ from typing import Any
 
 from django.conf import settings
 from django.core.management import BaseCommand, CommandError
-from django.db import DatabaseError, connections
+from django.db import connections
 
 from console import environment
 from console.server import installation, processes
@@ -47,7 +47,8 @@ class Command(BaseCommand):
             logger.warning("%s is not a setting of Holdback's, and is ignored", name)
         with ExitStack() as stack:
             listeners = [] if only == "worker" else [stack.enter_context(listen(host, port))]
-            password = self.prepare()
+            password = installation.prepare()
+            connections.close_all()
             # Not in the data folder, whose path may be too long for a socket.
             folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="holdback-"))
             # systemd ages files out of /tmp, except in a folder that is locked.
@@ -65,14 +66,6 @@ class Command(BaseCommand):
             self.stdout.flush()
             patience = settings.ENVIRONMENT.drain_seconds + CLEAN_UP_SECONDS
             Supervisor(children(only, workers, listeners), listeners, patience).run()
-
-    def prepare(self) -> str | None:
-        try:
-            return installation.prepare()
-        except DatabaseError as error:
-            raise CommandError(f"The database cannot be used: {error}") from None
-        finally:
-            connections.close_all()
 
     def announce(self, host: str, port: int, only: str | None) -> None:
         address = str(settings.ENVIRONMENT.url or f"http://{host}:{port}").rstrip("/")
