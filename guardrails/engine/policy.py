@@ -88,7 +88,7 @@ class Policy:
         tool_call: bool = False,
         budget: float = SECONDS_PER_CHUNK,
     ) -> Stream:
-        """Start one block of output text. Users' patterns may take `budget` seconds at a stretch."""
+        """Start one block of output. Users' patterns may take `budget` seconds at a stretch."""
         if tool_call not in self._stream_finders:
             targets = self._compiler.targets(Passage("", "assistant", True, tool_call), "output")
             self._stream_finders[tool_call] = (

@@ -127,6 +127,16 @@ def value_rich_text(random, values=4):
     return "".join(pieces)
 
 
+def digit_groups(random):
+    """Short groups of digits, where the spellings of phones, SSNs and addresses meet."""
+    usual = random.choice("-. ")
+    text = random.choice(["", "phone: ", "phone: ", "tel", "ssn ", "%20"])
+    for _ in range(random.randint(2, 5)):
+        text += _fill(random, "#" * random.choice([1, 2, 2, 2, 3, 3, 3, 4, 4, 5]))
+        text += random.choice([*usual * 12, *"-. /(", ") ", " - "])
+    return text[:-1] + random.choice(["", "", ".", " ok", "-"])
+
+
 def _fill(random, template):
     template = re.sub(r"<(\d+)>", lambda count: "~" * int(count[1]), template)
     value = "".join(random.choice(_SYMBOLS.get(symbol, symbol)) for symbol in template)

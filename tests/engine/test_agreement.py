@@ -10,8 +10,9 @@ from hypothesis import strategies as st
 
 from guardrails.engine import built_ins, gate, pattern_lane, user_patterns
 from guardrails.engine.entities import ENTITIES
-from tests.engine import generate
-from tests.engine.support import assert_all_agree, cut_at, cut_every, policy, rule
+from guardrails.engine.limits import SECONDS_PER_CHUNK
+from tests.engine import generate, reference
+from tests.engine.support import assert_all_agree, cut_at, cut_every, policy, rule, spans
 
 QUICK = settings(deadline=None, database=None, suppress_health_check=list(HealthCheck))
 
@@ -82,12 +83,21 @@ def test_every_entity(random, before, blocks, cuts):
 @given(st.lists(pattern_rules, min_size=1, max_size=3), texts, cuts, st.integers(0, 12))
 def test_twins_take_over_from_a_gate_that_is_slow_to_learn(rules, text, cuts, lessons):
     # Each reading of this clock finds that a share of the time for learning has gone.
-    clock = count(step=pattern_lane.SECONDS_PER_CHUNK / (lessons + 0.5))
+    clock = count(step=SECONDS_PER_CHUNK / (lessons + 0.5))
     with (
         patch.object(pattern_lane, "thread_time", clock.__next__),
         patch.object(user_patterns, "gate_for", gate.Gate),
     ):
         assert_all_agree(rules, text, [cut_at(text, cuts), text])
+
+
+def test_no_trigger_misses_a_grouping_of_digits():
+    random = Random(6)
+    rules = [rule("pii", entities=["phone", "ssn", "ip", "credit_card"])]
+    screening = policy(*rules)
+    for text in ["1253 1966-160-0246", *(generate.digit_groups(random) for _ in range(8000))]:
+        found = spans(screening.screen(text, "output").violations)
+        assert found == reference.screen(rules, text).found, text
 
 
 def test_the_generated_text_holds_the_values_it_is_meant_to():

@@ -182,8 +182,9 @@ SECRET_ASSIGNMENT = Entity(
         ),
         Detector(
             pattern=_FOREIGN_NAME + _OPERATOR + _VALUE,
-            trigger=r"(?i)(?:wort|contrase\?a|senha|passe|woord|has\?o|\?\?)"
-            r"[\\\"'*\]]{0,3}[ \t]{0,32}[:=][ \t]{0,32}[!->@-~]",
+            # Given `??` as a literal, Hyperscan would stop at every character of Chinese prose.
+            trigger=r"(?i)(?:wort|contrase\?a|senha|passe|woord|has\?o|\?)"
+            r"(?:[:=]|[\\\"'*\] \t]{1,35}[:=])[ \t]{0,32}[!->@-~]",
             reach=84,
             validate=_assigned_in_prose,
         ),

@@ -51,7 +51,7 @@ _SEPARATOR = r"(?: - |[ \t]{1,2}|[.\n-])"
 
 def _card(match: Match[str]) -> tuple[int, int] | None:
     candidate = match[0]
-    if match["plain"]:
+    if match.lastgroup == "plain":
         return match.span() if _is_card(match, digits_of(candidate), is_usual=True) else None
     groups = list(_GROUP.finditer(candidate))
     covered = 0
@@ -75,26 +75,29 @@ def _spellings(groups: list[re.Match[str]]) -> list[tuple[bool, int, bytes]]:
     A way is whether its grouping is a usual one, how many groups it takes, and its digits.
     """
     spellings = []
-    for count in range(1, min(len(groups), 6) + 1):
-        written = groups[0].string[groups[0].start() : groups[count - 1].end()]
-        sizes = tuple(len(group[0]) for group in groups[:count])
-        is_usual = count == 1 or (sizes in _USUAL_GROUPS and "\n" not in written)
-        if 12 <= sum(sizes) <= 19 and (is_usual or count == len(groups) or sizes == (4, 4, 4, 4)):
-            spellings.append((is_usual, count, digits_of(written)))
+    sizes: tuple[int, ...] = ()
+    digits = ""
+    for count, group in enumerate(groups[:6], 1):
+        sizes += (len(group[0]),)
+        digits += group[0]
+        if not 12 <= len(digits) <= 19:
+            continue
+        on_one_line = "\n" not in group.string[groups[0].start() : group.end()]
+        is_usual = count == 1 or (sizes in _USUAL_GROUPS and on_one_line)
+        if is_usual or count == len(groups) or sizes == (4, 4, 4, 4):
+            spellings.append((is_usual, count, digits.encode()))
     return sorted(spellings, reverse=True)
 
 
 def _is_card(match: Match[str], digits: bytes, is_usual: bool) -> bool:
     if not passes_luhn(digits):
         return False
-    if is_usual and _ISSUED.fullmatch(digits) and not _is_barcode(digits):
+    if is_usual and _ISSUED.fullmatch(digits) and not (len(digits) == 13 and _is_barcode(digits)):
         return not (match[0].isdigit() and _CUE.is_overruled(match))
     return digits.strip(b"0") != b"" and _CUE.introduces(match)
 
 
 def _is_barcode(digits: bytes) -> bool:
-    if len(digits) != 13:
-        return False
     return (sum(digits[::2]) + 3 * sum(digits[1::2]) - 25 * ord("0")) % 10 == 0
 
 

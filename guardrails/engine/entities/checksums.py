@@ -1,5 +1,6 @@
 """The Luhn check, which runs too often for python-stdnum's general version."""
 
+_ZERO = ord("0")
 _DOUBLED = bytes.maketrans(b"0123456789", b"0246813579")
 _NOT_DIGITS = bytes(set(range(128)) - set(b"0123456789"))
 
@@ -9,5 +10,5 @@ def digits_of(value: str) -> bytes:
 
 
 def passes_luhn(digits: bytes) -> bool:
-    total = sum(digits[-1::-2]) + sum(digits[-2::-2].translate(_DOUBLED))
-    return (total - ord("0") * len(digits)) % 10 == 0
+    total = sum(digits[-1::-2] + digits[-2::-2].translate(_DOUBLED))
+    return (total - _ZERO * len(digits)) % 10 == 0

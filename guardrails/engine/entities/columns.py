@@ -14,7 +14,8 @@ _CELL_STARTS = frozenset(f"{_DELIMITERS}\n")
 _LIST_CHARACTERS = f"0123456789,;+\r\n{_PADDING}"
 # A line with a delimiter and no number of two digits. A sentence above the table may be one too.
 _HEADER = re.compile(
-    rf"\n(?=[^\n{_DELIMITERS}]*+[{_DELIMITERS}])((?:[^0-9\n]++|[0-9](?![0-9]))++)(?=\n)"
+    r"\n(?![^0-9\n]*+[0-9][0-9])"  # Most lines are rows, and fail here soonest.
+    rf"(?=[^\n{_DELIMITERS}]*+[{_DELIMITERS}])((?:[^0-9\n]++|[0-9](?![0-9]))++)(?=\n)"
 )
 _MOST_HEADERS = 4
 _QUOTED = re.compile(r"\"[^\"]*\"")

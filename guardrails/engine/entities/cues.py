@@ -3,18 +3,24 @@
 import re
 import unicodedata
 
-from ahocorasick_rs import BytesAhoCorasick, MatchKind
+from ahocorasick_rs import BytesAhoCorasick, Implementation, MatchKind
 from regex import Match
 
 from guardrails.engine.entities.columns import far_labels
 from guardrails.engine.entities.edges import text_before
 
+# What may stand between a cue word and the number that it names.
 _NUMBER_WORDS = (
-    r"numbers?|num|nos?|nr|n[°º]|n[uú]m[eé]ro|numm?er|nomor|numara(?:m|sı)?|id|code"
-    r"|номер|番号|[号號][码碼]?|번호"
+    *("numbers", "number", "num", "nos", "no", "nr", "n°", "nº", "id", "code", "is", "was", "'s"),
+    *("numero", "número", "numéro", "nummer", "numer", "nomor", "numaram", "numarası", "numara"),
+    *("номер", "番号", "号码", "號碼", "号碼", "號码", "号", "號", "번호"),
 )
-_PUNCTUATION = r"[ \t\n:#=.\"'`*\\(\[は是为為]"
-_NAMING_GAP = re.compile(rf"(?:{_PUNCTUATION}|{_NUMBER_WORDS}|is|was|'s){{0,16}}")
+_PUNCTUATION = " \t\n:#=.\"'`*\\([は是为為_-"
+_NAMING_GAP = re.compile(rf"(?:[{re.escape(_PUNCTUATION)}]|{'|'.join(_NUMBER_WORDS)}){{0,16}}")
+# Room for a cue word and the punctuation after it.
+_ENDING = 32
+# What `gap` would decode or respell: the start of an escape, and the dot of a lowered İ.
+_RESPELLED = "\\%\x1b\u0307"
 _ANOTHER_NUMBER = re.compile(r"\d(?:[ .()]{0,2}\d){5}")
 _JOINER = r"\b(?:or|and|ou|et|oder|und|o|y|e|at|al)\b|[或和と、]"
 _LIST = re.compile(rf"\D*\d(?:[\d ().+\"',;/&\n]|{_JOINER})*(?<![\d.(+])")
@@ -36,6 +42,7 @@ class Cue:
             [entry.removesuffix("*").lower().encode() for entry in entries],
             MatchKind.LeftmostLongest,
         )
+        self._find_last_word = _last_word_finder(entries).find_matches_as_indexes
 
     def gap(self, match: Match[str]) -> str | None:
         """The text from the nearest cue word to the candidate, in lower case, or None."""
@@ -66,6 +73,13 @@ class Cue:
 
     def names(self, match: Match[str]) -> bool:
         """Whether a cue word stands right before the candidate, as in `order no. 123`."""
+        # Most values have no label, which one look at the last word before them tells.
+        start = match.start()
+        ending = match.string[start - _ENDING if start > _ENDING else 0 : start].rstrip(
+            _PUNCTUATION
+        )
+        if not self._find_last_word(f"{ending.lower()}\0".encode("utf-8", "replace")):
+            return False
         gap = self.gap(match)
         return gap is not None and is_naming(gap)
 
@@ -82,6 +96,18 @@ class Cue:
         """Whether a cue word names the candidate's column or list."""
         gaps = map(self.gap_in, far_labels(match))
         return any(gap is not None and is_naming(gap) for gap in gaps)
+
+
+def _last_word_finder(entries: list[str]) -> BytesAhoCorasick:
+    """Finds a stem, a respelling, or a word of a cue or a naming gap before a closing NUL."""
+    last_words = (entry.lower().split()[-1] for entry in (*entries, *_NUMBER_WORDS))
+    endings = [
+        word.removesuffix("*") if word.endswith("*") else f"{word.rstrip(_PUNCTUATION)}\0"
+        for word in last_words
+    ]
+    spellings = {unicodedata.normalize(form, each) for each in endings for form in ("NFC", "NFD")}
+    patterns = [each.encode() for each in (*spellings, *_RESPELLED)]
+    return BytesAhoCorasick(patterns, implementation=Implementation.DFA)
 
 
 def is_naming(gap: str) -> bool:

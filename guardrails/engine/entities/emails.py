@@ -9,7 +9,7 @@ from guardrails.engine.entities.edges import AFTER_ESCAPE, END
 
 # Latin, Greek and Cyrillic, with accents composed or not. Scripts that are written without spaces,
 # or that join words to an address, stay out: they would be swallowed, and held on a stream.
-_LETTERS = r"A-Za-z\u00c0-\u00d6\u00d8-\u00f6\u00f8-\u024f\u0300-\u04ff\u1e00-\u1eff"
+_LETTERS = r"a-zA-Z\u00c0-\u00d6\u00d8-\u00f6\u00f8-\u024f\u0300-\u04ff\u1e00-\u1eff"
 _ALNUM = rf"{_LETTERS}0-9"
 _IN_MAILBOX = rf"[{_ALNUM}_.+'’-]"
 _AT = r"(?:@|%40|\\u0040|&#0?64;|&#x40;)"
@@ -46,7 +46,7 @@ _RESERVED = re.compile(
 
 
 def _address(match: Match[str]) -> tuple[int, int] | None:
-    candidate, domain, ending = match.group(0, "domain", "ending")
+    candidate, (domain, ending) = match[0], match.groups()
     if ending in _NOT_TOP_LEVEL or _VERSION.match(domain) or candidate.startswith("git@"):
         return None
     if ".." in candidate:  # An ellipsis, which no address holds.

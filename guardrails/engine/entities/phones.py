@@ -94,7 +94,7 @@ _RESERVED = re.compile(rb"1?(?:\d{3})?55501\d\d|(?:440?|0)(?:7700900|2079460|163
 
 def _phone(match: Match[str]) -> tuple[int, int] | None:
     start = match.start()
-    run = match["run"]
+    run, _ = match.groups()
     if run is None:
         is_code = match.string[start - 1] == "-" and _PIECE_OF_CODE.search(text_before(match)[-2:])
         return None if is_code or _is_reference(match) else match.span()
@@ -124,7 +124,7 @@ def _readings(match: Match[str]) -> Iterator[tuple[str, int, str]]:
 
     Each comes with the end of its span and the word after it.
     """
-    run, following = match.group("run", "following")
+    run, following = match.groups()
     word_after = following.lstrip(" (-").lower()
     if word_after in _UNITS and _THOUSANDS.fullmatch(run):
         return
@@ -185,19 +185,26 @@ def _national_lengths(country_code: str) -> frozenset[int]:
     return frozenset(length for length in lengths if length + len(country_code) >= 9)
 
 
-# Each spelling above begins in one of these ways. None fires on a bare card or a short IP address.
+# Each spelling above begins in one of these ways. None fires on a bare card, an SSN or an IP.
 _GAP = "[ ()/?-]"
 _NEXT_DIGIT = r"(?:[ ().?/-]{0,3}\d)"
-_SHORT_FIRST_GROUP = "|".join(
-    rf"\d{{{size}}}{_GAP}(?:{_GAP}{{0,3}}\d){{{7 - size}}}" for size in range(1, 7)
+# What may follow three digits and a hyphen: all but the rest of an SSN.
+_NO_SSN = (
+    rf"\d?{_GAP}|\d{{3}}{_GAP}{{0,3}}\d|\d\d(?:[ ()/?]|-(?:\d{{0,3}}{NO_DIGIT_AFTER}|\d{{5}}))"
 )
+_SHORT_FIRST_GROUP = "|".join(
+    rf"\d{{{size}}}{'[ ()/?]' if size == 3 else _GAP}(?:{_GAP}{{0,3}}\d){{{7 - size}}}"
+    for size in range(1, 7)
+)
+# What may follow three dotted groups: all but the rest of an IP address.
+_NO_IP = r"(?:[^.]|$|\.(?:\D|$|\d{4}|\d{1,3}\.\d))"
 _TRIGGERS = (
     rf"(?:\+|%2[Bb]) ?\(?\d{_NEXT_DIGIT}{{6}}",
     rf"(?:{NUMBER_EDGE}0|\(\d){_NEXT_DIGIT}{{6}}",
     rf"{NUMBER_EDGE}\d{{7,13}}{NO_DIGIT_AFTER}",
-    rf"(?:{ESCAPE}|(?:^|\D)[ .-]|^|[^\d .-])(?:{_SHORT_FIRST_GROUP})",
-    r"\d[ .-]\d{3}[ -]\d{3}[ -]\d{4}",
-    _DOTTED,
+    rf"(?:{ESCAPE}|(?:^|\D)[ .-]|^|[^\d .-])(?:{_SHORT_FIRST_GROUP}|\d{{3}}-(?:{_NO_SSN}))",
+    r"\d[ .-]1?\d{3}[ -]\d{3}[ -]\d{4}",
+    rf"\d[ .](?:{_DOTTED})|\d{{3}}\.\d{{4}}|(?:{_DOTTED}){_NO_IP}",
 )
 
 PHONE = Entity(
@@ -209,7 +216,7 @@ PHONE = Entity(
     leaves="Other bare digits, dates, amounts, numbers labelled as orders or invoices",
     detectors=(
         Detector(
-            pattern=rf"(?:{START}|(?<=(?i:tel|phone|fax|mob|mobile|cell)))"
+            pattern=rf"(?:{START}|(?<![0-9])(?<=(?i:tel|phone|fax|mob|mobile|cell)))"
             rf"(?:{_NORTH_AMERICAN}|(?P<run>{_RUN}){_EXTENSION}{_FOLLOWING})",
             trigger="|".join(_TRIGGERS),
             reach=24,

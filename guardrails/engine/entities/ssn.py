@@ -31,10 +31,9 @@ def _ssn(match: Match[str]) -> tuple[int, int] | None:
 
 def _is_part_of_more(match: Match[str]) -> bool:
     """Whether this is the end of a code such as `PO-123-45-6789`, or of a row of numbers."""
-    before = text_before(match)[-2:]
     if " " in match[0]:
-        return match["more"] is not None or before.rstrip(" ").isdigit()
-    return before.endswith("-") and before.isupper()
+        return match["more"] is not None or text_before(match)[-2:].rstrip(" ").isdigit()
+    return match.string[match.start() - 1] == "-" and text_before(match)[-2:].isupper()
 
 
 SSN = Entity(
