@@ -7,21 +7,24 @@ is held, and at its end the whole is read in the pool. The result is the same ei
 import asyncio
 from collections.abc import Sequence
 from dataclasses import replace
-from time import perf_counter
+from time import perf_counter, thread_time
 from typing import TYPE_CHECKING
 
 from guardrails.engine import Edit
 from guardrails.engine.rendering import splice
 from guardrails.screening.findings import ERROR, Block
-from guardrails.screening.pace import INLINE_SECONDS
 from guardrails.screening.streams import TextStream, join_halves
 
 if TYPE_CHECKING:
     from guardrails.screening.call import Call
 
 SLICE = 1024
+# Each key and value of JSON starts with a full allowance for patterns, so a slice holds only a few.
+JSON_SLICE = 64
 # After this much scanning, other calls get a turn, even if more of the answer has arrived.
 TURN_SECONDS = 0.002
+# After one slice has taken this much CPU, the guardrail's streams queue.
+STALL_SECONDS = 0.001
 
 
 class LiveStream:
@@ -33,6 +36,11 @@ class LiveStream:
         self._call = call
         self._pace = call.screener.pace
         self._stream = stream
+        self._slice = JSON_SLICE if stream.origin.json else SLICE
+        # Only users' patterns can be slow. CPU time costs more to read, but a busy machine must not
+        # make them seem so.
+        self._may_stall = call.screener.has_patterns
+        self._clock = thread_time if self._may_stall else perf_counter
         self._closed = False
         self._turn_ends = call.scan_seconds + TURN_SECONDS
         # As UTF-8: what the stream has read, and what has come since it ran out of time.
@@ -42,16 +50,16 @@ class LiveStream:
         self._held = 0
 
     async def feed(self, delta: str) -> str:
-        if len(delta) > SLICE:
-            starts = range(0, len(delta), SLICE)
-            return "".join([await self.feed(delta[start : start + SLICE]) for start in starts])
+        if len(delta) > (size := self._slice):
+            starts = range(0, len(delta), size)
+            return "".join([await self.feed(delta[start : start + size]) for start in starts])
         call, stream = self._call, self._stream
         if not stream.overrun:
             if call.scan_seconds > self._turn_ends or self._pace.streams_queue:
                 await self._give_way()
-            started = perf_counter()
+            started = self._clock()
             released = stream.feed(delta)
-            self._count(perf_counter() - started)
+            self._count(self._clock() - started)
             if not stream.overrun:
                 self._read += delta.encode("utf-8", "surrogatepass")
                 self._held = held = stream.held
@@ -71,9 +79,9 @@ class LiveStream:
         if not stream.overrun:
             if self._pace.streams_queue:
                 await self._give_way()
-            started = perf_counter()
+            started = self._clock()
             released = stream.close()
-            self._count(perf_counter() - started)
+            self._count(self._clock() - started)
             if not stream.overrun:
                 self.block, self.edits = stream.block, stream.edits
                 return released
@@ -85,7 +93,7 @@ class LiveStream:
 
     def _count(self, seconds: float) -> None:
         self._call.scan_seconds += seconds
-        if seconds > INLINE_SECONDS:
+        if self._may_stall and (seconds > STALL_SECONDS or self._stream.overrun):
             self._pace.note_slow_stream()
 
     async def _read_whole(self) -> str:

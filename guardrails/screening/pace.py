@@ -24,7 +24,9 @@ class Pace:
     def __init__(self) -> None:
         self._dear_until = 0.0
         self._slow_until = 0.0
-        self._stalled_at = -QUEUE_SECONDS
+        self._stalled_at = 0.0
+        # Whether its streams must `take_turn`.
+        self.streams_queue = False
         self._queue = asyncio.Lock()
 
     def fits_inline(self, weight: int) -> bool:
@@ -40,12 +42,10 @@ class Pace:
 
     def note_slow_stream(self) -> None:
         self._stalled_at = monotonic()
-
-    @property
-    def streams_queue(self) -> bool:
-        return monotonic() < self._stalled_at + QUEUE_SECONDS
+        self.streams_queue = True
 
     async def take_turn(self) -> None:
         """One stream at a time, or a thousand slow ones would all run before anyone else did."""
         async with self._queue:
             await asyncio.sleep(max(self._stalled_at + STREAM_SECONDS - monotonic(), 0))
+            self.streams_queue = monotonic() < self._stalled_at + QUEUE_SECONDS

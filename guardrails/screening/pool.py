@@ -1,6 +1,7 @@
 """Other processes for texts that are large or slow, so that the event loop keeps streams going.
 
-Threads would not do: `regex` counts the whole process's CPU against a pattern's time-out.
+Threads would not do: validators hold the interpreter's lock, and a pattern's time-out runs on while
+it waits for that lock.
 """
 
 import asyncio
@@ -79,7 +80,7 @@ async def read_elsewhere(
 def shut_down() -> None:
     """Lets the processes go. The next large text starts new ones."""
     if _executor.cache_info().currsize:
-        _executor().shutdown(wait=False, cancel_futures=True)
+        _executor().shutdown(cancel_futures=True)
         _executor.cache_clear()
 
 

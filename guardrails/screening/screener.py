@@ -6,7 +6,7 @@ from time import perf_counter
 from typing import TYPE_CHECKING
 
 from guardrails.engine import LimitReached, OutOfTime, Policy, Rule, Tally
-from guardrails.engine.rules import PiiRule
+from guardrails.engine.rules import PiiRule, RegexRule
 from guardrails.screening import pool
 from guardrails.screening.call import Call
 from guardrails.screening.json_reader import Unscreenable
@@ -55,6 +55,7 @@ class Screener:
         # Whether a streamed answer must be held whole until the checks have ruled.
         self.holds_answer = any(each.acts for each in self.outside["output"])
         self.pace = Pace()
+        self.has_patterns = any(map(_has_patterns, self.rules))
         self._workspace_id = workspace_id
         self._monitor = monitor
         self._pooled = pooled
@@ -160,6 +161,10 @@ class Screener:
 def _hides(rule: Rule, stage: str) -> bool:
     reads = rule.reads(stage) and (rule.type, stage) != ("grounding", "input")
     return reads and bool(rule.actions & HIDING)
+
+
+def _has_patterns(rule: Rule) -> bool:
+    return isinstance(rule, RegexRule) or (isinstance(rule, PiiRule) and bool(rule.custom_entities))
 
 
 def calls_out(rule: Rule) -> bool:

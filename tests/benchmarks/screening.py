@@ -50,8 +50,16 @@ def history(with_tools):
 
 
 def stream(call, deltas, as_json):
-    text_stream = call.stream("choices[0]", as_json)
-    return "".join(map(text_stream.feed, deltas)) + text_stream.close()
+    async def play():
+        live = call.live_stream("choices[0]", as_json)
+        return "".join([await live.feed(delta) for delta in deltas]) + await live.close()
+
+    playing = play()
+    try:
+        while True:
+            playing.send(None)
+    except StopIteration as done:
+        return done.value
 
 
 def rows() -> Iterator[Row]:

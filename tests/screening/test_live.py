@@ -103,6 +103,24 @@ def test_slow_streams_take_turns_with_everyone_else():
     assert set(run(scene())) == set(range(11))
 
 
+def test_slow_values_of_one_json_delta_do_not_share_a_turn(monkeypatch):
+    monkeypatch.setattr(live, "STALL_SECONDS", 0)
+    call = screener({**SLOW, "action": "flag"}, pii("email")).call()
+    values = [ENDLESS + " b"] * 5
+
+    async def scene():
+        playing, turns = asyncio.create_task(play(call, [json.dumps(values)], True)), 0
+        while not playing.done():
+            turns += 1
+            await asyncio.sleep(pace.STREAM_SECONDS / 10)
+        return playing.result()[0], turns
+
+    played, turns = run(scene())
+    assert (json.loads("".join(played.released)), played.block) == (values, None)
+    assert turns >= len(values)
+    assert [(each.action, each.enforced) for each in call.findings] == [("error", False)]
+
+
 WORDS = [EMAIL, "[EMAIL_1]", "x1", "x12", "y", "stop", " ", " ", '"', "😀", "zebra"]
 LIMIT = {"type": "max_chars", "stage": "output", "action": "block", "max_chars": 60}
 RULES = (
@@ -165,3 +183,19 @@ def test_concealing_masks_what_would_block_and_gives_up_at_a_limit():
     echo = Text(f'["zebra", "{EMAIL}"]', "error", json=True)
     assert run(guardrail.conceal(echo)) == '["[REDACTED]", "[EMAIL]"]'
     assert run(guardrail.conceal(Text(ENDLESS + " b", "error"))) is None
+
+
+def test_the_real_gateway_finishes_a_slow_stream_in_the_pool(server):
+    key = server.key([{**SLOW, "stage": "output"}, pii("email", stage="output")])
+    text = f"{EMAIL} and {'a' * 27} aab for {EMAIL}."
+    answer = server.http.post(
+        "/v1/chat/completions",
+        json={"model": "sim/echo", "messages": [{"role": "user", "content": text}], "stream": True},
+        headers={"Authorization": f"Bearer {key}"},
+    )
+    events = [json.loads(line[5:]) for line in answer.iter_lines() if line.startswith("data: {")]
+    deltas = [each["delta"].get("content") for event in events for each in event["choices"]]
+    deltas = list(filter(None, deltas))
+    assert "".join(deltas) == f"[EMAIL] and {'a' * 27} [REDACTED] for [EMAIL]."
+    # The text after the slow word was held, and came in one piece.
+    assert "[REDACTED] for [EMAIL]." in deltas[-1]
