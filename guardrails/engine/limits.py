@@ -13,6 +13,8 @@ SECONDS_PER_CHUNK = 0.25
 SECONDS_PER_CHARACTER = 5e-6
 # A long open match is read again about nine times as it grows.
 SECONDS_PER_STREAMED_CHARACTER = 10 * SECONDS_PER_CHARACTER
+# `regex` times out by the wall clock, so a search that mostly waited for the CPU is tried again.
+ATTEMPTS = 3
 
 
 class LimitReached(Exception):
@@ -52,16 +54,20 @@ class Budget:
         """Out of time, it raises for a rule that acts, and notes any other in `unfinished`."""
         if not acts and rule in self.unfinished:
             return None
-        seconds, started = self._seconds[acts], thread_time()
-        try:
-            if seconds > 0:  # To `regex`, a negative time-out means none.
+        reason = "no time was left for its pattern"
+        for _ in range(ATTEMPTS):
+            seconds, started = self._seconds[acts], thread_time()
+            if seconds <= 0:  # To `regex`, a negative time-out means none.
+                break
+            try:
                 return pattern.search(text, position, timeout=seconds)
-            reason = "no time was left for its pattern"
-        except (TimeoutError, MemoryError):
-            reason = "its pattern ran out of time"
-            self._seconds[acts] = 0
-        finally:
-            self._seconds[acts] -= thread_time() - started
+            except (TimeoutError, MemoryError):
+                reason = "its pattern ran out of time"
+            finally:
+                self._seconds[acts] -= thread_time() - started
+            if self._seconds[acts] < seconds / 2:
+                break
+        self._seconds[acts] = 0
         limit = OutOfTime(rule, reason)
         if acts:
             raise limit

@@ -109,7 +109,9 @@ class BaseRule(_Schema):
     def on_stream(self) -> str:
         """What the rule does to a streamed answer, in a sentence."""
         if not self.reads("output"):
-            return "Does not read answers, so streams are untouched."
+            if self._restores():
+                return "Does not read answers, but holds back a numbered mask to restore it."
+            return "Does not read answers, so their prose is never delayed."
         if self.mode == "monitor" or not self.actions & {"block", "mask"}:
             return "Only records matches, so a stream is never delayed."
         if not self._streams():
@@ -120,6 +122,9 @@ class BaseRule(_Schema):
 
     def _streams(self) -> bool:
         return self.local
+
+    def _restores(self) -> bool:
+        return False
 
 
 class KeywordRule(BaseRule):
@@ -204,6 +209,9 @@ class PiiRule(BaseRule):
 
     def _streams(self) -> bool:
         return not {"block", "mask"} & set(map(self._usual_action, self.model_entities))
+
+    def _restores(self) -> bool:
+        return self.reversible and self.enabled and self.mode == "enforce"
 
 
 class MaxCharsRule(BaseRule):

@@ -76,11 +76,6 @@ class Stream:
         return tuple(self._watcher.catch_up().unfinished.values()) if self._watcher else ()
 
     @property
-    def ran_out(self) -> bool:
-        """Whether a rule that only records has run out of time so far. Asking reads nothing."""
-        return self._watcher is not None and self._watcher.ran_out
-
-    @property
     def held(self) -> int:
         """How many characters have been taken and not yet released."""
         return len(self._holdback.text) + len(self._half_pair) if self._holdback else 0
@@ -208,10 +203,6 @@ class _Watcher:
         self._read()
         for lane in self._lanes:
             lane.close()
-
-    @property
-    def ran_out(self) -> bool:
-        return bool(self._reading.unfinished)
 
     def catch_up(self) -> Reading:
         if self._unread:

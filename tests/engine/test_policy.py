@@ -3,10 +3,12 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from itertools import permutations
+from unittest.mock import Mock
 
 import pytest
 
 from guardrails.engine import OutOfTime, Passage, Tally, edits
+from guardrails.engine.limits import Budget
 from tests.engine.support import policy, rule, sanitized
 
 EMAIL = rule("pii", entities=["email"])
@@ -230,6 +232,14 @@ def test_a_note_is_never_left_out_for_lack_of_time():
     with pytest.raises(OutOfTime):
         screening.screen("a" * 60 + "!", "input", budget=0.01)
     assert screening.screen("a" * 60 + "!", "output", budget=0.01).unfinished
+
+
+def test_a_search_that_timed_out_while_waiting_for_the_cpu_is_tried_again():
+    interrupted = Mock(**{"search.side_effect": [TimeoutError, "the match"]})
+    assert Budget(1).search(interrupted, "text", 0, rule=0, acts=True) == "the match"
+    starved = Mock(**{"search.side_effect": TimeoutError})
+    with pytest.raises(OutOfTime):
+        Budget(1).search(starved, "text", 0, rule=0, acts=True)
 
 
 def test_threads_can_share_a_policy():

@@ -83,6 +83,7 @@ def test_rules_must_be_a_list_of_bounded_length(rules):
     ("written", "sentence"),
     [
         (rule("regex", pattern="a", stage="input"), "Does not read answers"),
+        (rule("pii", entities=["email"], stage="input", reversible=True), "to restore it"),
         (rule("regex", "flag", pattern="a"), "never delayed"),
         (rule("regex", pattern="a", mode="monitor"), "never delayed"),
         (rule("regex", pattern="a"), "masks as in a whole answer"),
