@@ -186,8 +186,9 @@ def test_concealing_masks_what_would_block_and_gives_up_at_a_limit():
 
 
 def test_the_real_gateway_finishes_a_slow_stream_in_the_pool(server):
-    key = server.key([{**SLOW, "stage": "output"}, pii("email", stage="output")])
-    text = f"{EMAIL} and {'a' * 27} aab for {EMAIL}."
+    # It matches, but only after its first branch has backtracked for a long while.
+    key = server.key([pattern(r"(a|aa)+b|a+c", stage="output"), pii("email", stage="output")])
+    text = f"{EMAIL} and {'a' * 27}c for {EMAIL}."
     answer = server.http.post(
         "/v1/chat/completions",
         json={"model": "sim/echo", "messages": [{"role": "user", "content": text}], "stream": True},
@@ -196,6 +197,6 @@ def test_the_real_gateway_finishes_a_slow_stream_in_the_pool(server):
     events = [json.loads(line[5:]) for line in answer.iter_lines() if line.startswith("data: {")]
     deltas = [each["delta"].get("content") for event in events for each in event["choices"]]
     deltas = list(filter(None, deltas))
-    assert "".join(deltas) == f"[EMAIL] and {'a' * 27} [REDACTED] for [EMAIL]."
+    assert "".join(deltas) == "[EMAIL] and [REDACTED] for [EMAIL]."
     # The text after the slow word was held, and came in one piece.
     assert "[REDACTED] for [EMAIL]." in deltas[-1]
