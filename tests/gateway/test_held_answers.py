@@ -77,6 +77,30 @@ def test_a_providers_error_is_all_that_is_sent_of_a_held_answer(judged, judge, p
     assert (len(judged("block").events), judge.requests) == (1, [])
 
 
+def test_an_answer_that_waits_for_a_judge_keeps_the_connection_alive(
+    judged, judge, provider, monkeypatch
+):
+    key, ruled = judged("block"), threading.Event()
+    clients = {protocol: Client(key.url, key.key) for protocol in SIGNS_OF_LIFE}
+    # No event may precede a response's first, so until then it gets comments.
+    signs = SIGNS_OF_LIFE | {"responses": ": keep-alive"}
+    judge.script(*(verdict("no", after=ruled) for _ in clients))
+    provider.script()
+    monkeypatch.setattr(
+        provider, "default", lambda sent: reply(sent.path.split("/")[2], [("text", "Fine.")], True)
+    )
+    with ThreadPoolExecutor() as pool:
+        answers = {p: pool.submit(client.ask, p, True) for p, client in clients.items()}
+        try:
+            eventually(
+                lambda: all(signs[p].encode() in c.tap.received for p, c in clients.items()), 20
+            )
+            assert not any("Fine" in client.received for client in clients.values())
+        finally:
+            ruled.set()
+    assert [text_of(p, answer.result()) for p, answer in answers.items()] == ["Fine."] * 3
+
+
 def test_the_judge_is_cancelled_when_the_waiting_client_leaves(judged, judge, provider):
     judge.script(verdict("no", after=threading.Event()))
     provider.script(reply("chat", [("text", "Fine.")], True))
