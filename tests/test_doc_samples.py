@@ -83,7 +83,11 @@ def key(site, sample):
 
 
 def request(site, sample):
-    post(site, "/v1/chat/completions", json.loads(sample.code)).raise_for_status()
+    """A stream is a 200 however it ends, so it must also say what the page says it does."""
+    lines = post(site, "/v1/chat/completions", json.loads(sample.code)).text.splitlines()
+    chunks = [json.loads(line[5:]) for line in lines if line.startswith("data: {")]
+    text = "".join(chunk["choices"][0]["delta"].get("content", "") for chunk in chunks)
+    assert f"streams back `{text}`" in (ROOT / "docs" / sample.page).read_text("utf-8")
 
 
 def corpus(site, sample):

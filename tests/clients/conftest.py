@@ -111,6 +111,14 @@ def key(api, guardrail):
 
 
 @pytest.fixture(scope="package")
+def input_key(api):
+    """Masks no answer, so an echo shows what the provider was sent."""
+    rules = [rule | {"stage": "input"} for rule in RULES]
+    guardrail = api("POST", "/api/guardrail", {"name": "input only", "rules": rules})
+    return api("POST", "/api/token", {"name": "input only", "guardrail_id": guardrail["id"]})["key"]
+
+
+@pytest.fixture(scope="package")
 def bare_key(api):
     return api("POST", "/api/token", {"name": "bare"})["key"]
 

@@ -5,7 +5,7 @@ import { createAnthropic } from "@ai-sdk/anthropic";
 import { createOpenAI } from "@ai-sdk/openai";
 import { createOpenAICompatible } from "@ai-sdk/openai-compatible";
 import { Chat, useCompletion } from "@ai-sdk/react";
-import { DefaultChatTransport, generateText, streamText } from "ai";
+import { DefaultChatTransport, generateText, lastAssistantMessageIsCompleteWithToolCalls, streamText } from "ai";
 import * as old from "ai-3/react";
 import { createElement } from "react";
 import { renderToString } from "react-dom/server";
@@ -33,6 +33,8 @@ const completion = (hook) => async ({ prompt, ...options }, seen) => {
 
 const modelOf = ({ provider, baseURL, apiKey, model }) => PROVIDERS[provider]({ baseURL, apiKey })(model);
 
+const textOf = (message) => message.parts.map((part) => (part.type === "text" ? part.text : "")).join("");
+
 const CLIENTS = {
   completion: completion(useCompletion),
   "completion-3": completion(old.useCompletion),
@@ -47,7 +49,31 @@ const CLIENTS = {
     });
     await chat.sendMessage({ text: prompt });
     seen.parts = chat.lastMessage.role === "assistant" ? chat.lastMessage.parts : [];
-    seen.text = seen.parts.map((part) => (part.type === "text" ? part.text : "")).join("");
+    seen.text = textOf(seen);
+  },
+
+  // Runs the tool that it is asked to, then has the answer written again.
+  async "chat-agent"({ prompt, history, ...options }, seen) {
+    const chat = new Chat({ transport: new DefaultChatTransport(options) });
+    await chat.sendMessage({ text: prompt });
+    const { toolCallId } = chat.lastMessage.parts.at(-1);
+    await chat.addToolOutput({ tool: "find", toolCallId, output: "Found." });
+    if (lastAssistantMessageIsCompleteWithToolCalls(chat)) await chat.sendMessage();
+    seen.answered = chat.lastMessage.parts.map((part) => part.type);
+    await chat.regenerate();
+    seen.regenerated = chat.lastMessage.parts.map((part) => part.type);
+  },
+
+  // Presses Stop as soon as any text is on the page.
+  async "chat-impatient"({ prompt, history, ...options }, seen) {
+    const chat = new Chat({
+      transport: new DefaultChatTransport(options),
+      onFinish: ({ isAbort }) => (seen.stopped = isAbort),
+    });
+    const shown = () => (chat.lastMessage?.role === "assistant" ? textOf(chat.lastMessage) : "");
+    const watch = setInterval(() => shown() && chat.stop(), 5);
+    await chat.sendMessage({ text: prompt }).finally(() => clearInterval(watch));
+    seen.text = shown();
   },
 
   async "chat-3"({ prompt, history, ...options }, seen) {

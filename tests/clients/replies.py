@@ -10,10 +10,10 @@ def chat_frames(deltas):
     return frames([*map(chunk, deltas), chunk({}, finish="stop"), "[DONE]"])
 
 
-def messages_frames(*blocks):
+def messages_frames(*blocks, first=0):
     """Each block is a list of fragments. All are open at once, and take turns."""
     message = {"id": "msg_1", "role": "assistant", "content": [], "usage": {"input_tokens": 7}}
-    indexes, empty = range(len(blocks)), {"type": "text", "text": ""}
+    indexes, empty = range(first, first + len(blocks)), {"type": "text", "text": ""}
     deltas = [
         {
             "type": "content_block_delta",
@@ -21,7 +21,7 @@ def messages_frames(*blocks):
             "delta": {"type": "text_delta", "text": text},
         }
         for turn in zip_longest(*blocks)
-        for index, text in enumerate(turn)
+        for index, text in enumerate(turn, first)
         if text
     ]
     ending = {"delta": {"stop_reason": "end_turn"}, "usage": {"output_tokens": 5}}

@@ -18,7 +18,7 @@ KINDS = ["openai", "anthropic"]
 @pytest.fixture
 def ask(drive, server, key):
     def call(hook, model, /, prompt="Hello", key=key, history=(), **body):
-        route, _, old = hook.partition("-")
+        route, old = hook.partition("-")[0], hook.endswith("-3")
         api = f"{server.url}/v1/ai-sdk/{route}?model={model}{'&protocol=data' if old else ''}"
         headers = {"Authorization": f"Bearer {key}"}
         return drive(hook, api=api, headers=headers, prompt=prompt, history=history, body=body)
@@ -27,9 +27,10 @@ def ask(drive, server, key):
 
 
 @pytest.mark.parametrize("hook", HOOKS)
-def test_awkward_text_arrives_intact_and_the_prompt_is_masked(ask, hook):
+def test_awkward_text_arrives_intact_and_the_prompt_is_masked(ask, key, input_key, hook):
     awkward = '"quoted" \\ back\nline \u2028 👩‍👩‍👧 '
-    assert ask(hook, "sim/echo", awkward + EMAIL)["text"] == awkward + "[EMAIL]"
+    for each in (key, input_key):
+        assert ask(hook, "sim/echo", awkward + EMAIL, key=each)["text"] == awkward + "[EMAIL]"
 
 
 @pytest.mark.parametrize("hook", HOOKS)
@@ -42,15 +43,18 @@ def test_a_card_is_masked_at_every_chunk_size(ask, provider, hook, model):
         assert ask(hook, model, **body)["text"] == "Pay [CREDIT_CARD] 😀", size
 
 
-def test_interleaved_blocks_are_masked_at_every_chunk_size(ask, provider):
+def test_interleaved_blocks_are_masked_at_every_chunk_size(ask, drive, server, key, provider):
+    direct = {"provider": "anthropic", "baseURL": f"{server.url}/v1", "apiKey": key, "prompt": "Hi"}
     texts = [f"First {CARD}.", f"Second {EMAIL}!"]
     for size in range(1, max(map(len, texts)) + 1):
-        provider.script(*[streamed(messages_frames(*(cut(text, size) for text in texts)))] * 2)
+        provider.script(*[streamed(messages_frames(*(cut(text, size) for text in texts)))] * 3)
         parts = ask("chat", "anthropic")["parts"]
         seen = sorted(part["text"] for part in parts if part["type"] == "text")
         assert seen == ["First [CREDIT_CARD].", "Second [EMAIL]!"], size
         # The older protocol has a single text, in which the two are mingled.
         assert sorted(ask("chat-3", "anthropic")["text"]) == sorted("".join(seen)), size
+        on_server = drive("streamText", model="anthropic", **direct)["text"]
+        assert on_server in ("".join(seen), "".join(reversed(seen))), size
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -88,9 +92,10 @@ def test_a_blocked_prompt_is_an_error_and_reaches_no_provider(ask, provider, hoo
 
 @pytest.mark.parametrize("hook", ["completion", *CHATS])
 @pytest.mark.parametrize("kind", KINDS)
-def test_a_stream_cut_short_is_an_error(ask, provider, hook, kind):
-    provider.script(streamed(text_frames(kind, ["Pay ", "4111 1111"])[:-2]))
-    assert "ended unfinished" in ask(hook, kind)["error"]
+def test_a_stream_cut_short_is_an_error(ask, provider, key, bare_key, hook, kind):
+    for each in (key, bare_key):
+        provider.script(streamed(text_frames(kind, ["Pay ", "4111 1111"])[:-2]))
+        assert "ended unfinished" in ask(hook, kind, key=each)["error"]
 
 
 def test_an_unscreened_stream_that_makes_no_sense_is_an_error(ask, provider, bare_key):
@@ -105,6 +110,31 @@ def test_a_provider_that_does_not_stream_is_still_read(ask, provider):
     assert ask("chat", "openai")["text"] == "[EMAIL]"
     seen = ask("chat", "anthropic")
     assert (seen["text"], seen["calls"]) == ("[EMAIL]", [["send", {"to": "[EMAIL]"}]])
+
+
+def test_whole_tool_calls_with_no_ids_stay_apart(ask, provider):
+    calls = [{"function": {"name": name, "arguments": "{}"}} for name in ("one", "two")]
+    choice = {"message": {"tool_calls": calls}, "finish_reason": "tool_calls"}
+    provider.script(whole({"choices": [choice]}))
+    assert ask("chat", "openai")["calls"] == [["one", {}], ["two", {}]]
+
+
+def test_thinking_ends_before_the_answer_starts(server, provider, key):
+    opening, *rest = messages_frames(["Done."], first=1)
+    block, delta = (
+        {"type": "thinking", "thinking": ""},
+        {"type": "thinking_delta", "thinking": "Hm"},
+    )
+    thinking = [
+        {"type": "content_block_start", "index": 0, "content_block": block},
+        {"type": "content_block_delta", "index": 0, "delta": delta},
+        {"type": "content_block_stop", "index": 0},
+    ]
+    provider.script(streamed([opening, *frames(thinking), *rest]))
+    path = "/v1/ai-sdk/completion?model=anthropic"
+    sent = server.http.post(path, json={"prompt": "Hi"}, headers={"x-api-key": key}).text
+    assert sent.count("reasoning-end") == 1
+    assert sent.index('"Hm"') < sent.index("reasoning-end") < sent.index("text-start")
 
 
 def test_reasoning_is_masked_and_kept_from_a_client_that_cannot_read_it(ask, provider):
@@ -127,6 +157,14 @@ def test_a_tool_call_is_masked_and_a_blocked_one_never_arrives(ask, hook):
         "tool-calls",
     )
     assert (blocked["calls"], blocked["finishReason"]) == ([], "content-filter")
+
+
+def test_a_scripted_tool_is_called_once_and_again_on_regenerating(api, ask):
+    script = {"name": "agent", "text": "Looking.", "tool_name": "find", "first_delay_ms": 0}
+    api("POST", "/api/script", script)
+    seen = ask("chat-agent", "sim/agent")
+    assert seen["answered"] == ["step-start", "text", "tool-find", "step-start", "text"]
+    assert seen["regenerated"] == ["step-start", "text", "tool-find"]
 
 
 CALL = {"toolCallId": "call_1", "toolName": "find"}
@@ -177,13 +215,27 @@ def test_a_text_file_is_masked_and_an_image_is_refused(ask, provider, kind):
 
     provider.script(text_stream(kind, ["Read."]))
     assert attach("text/plain")["text"] == "Read."
-    assert base64.b64encode(b"[EMAIL]") in provider.requests[0].body
+    # Neither kind of provider takes a text file as base64.
+    document = {"type": "text", "media_type": "text/plain", "data": "[EMAIL]"}
+    assert provider.requests[0].json["messages"][0]["content"] == [
+        {"type": "text", "text": "[EMAIL]"}
+        if kind == "openai"
+        else {"type": "document", "source": document}
+    ]
     assert "guardrail_unscreenable" in attach("image/png")["error"]
 
 
 def test_the_model_in_the_url_wins_and_usage_is_reported(ask, provider):
     provider.script(text_stream("anthropic", ["Done."]))
     assert ask("chat-3", "anthropic", model="sim/echo")["usage"]["totalTokens"] == 12
+
+
+def test_a_page_shows_the_start_of_a_script_and_can_stop_it(api, ask):
+    script = {"name": "slow", "text": "Hello, " * 15, "first_delay_ms": 0, "delay_ms": 1000}
+    api("POST", "/api/script", script)
+    seen = ask("chat-impatient", "sim/slow")
+    assert seen["stopped"]
+    assert 1 <= seen["text"].count("Hello") < 15
 
 
 @pytest.mark.parametrize(
@@ -213,6 +265,7 @@ def test_the_first_chunk_of_a_script_arrives_before_the_last_is_sent(
         ("completion?model=sim/echo&protocol=text", {"prompt": "Hi"}, "protocol"),
         ("completion", {"prompt": "Hi"}, "model"),
         ("chat?model=sim/echo", {"messages": []}, "messages"),
+        ("chat?model=sim/echo", {"messages": [{"role": "user", "content": ""}]}, "messages"),
         ("chat?model=sim/echo", {"messages": [{"role": EMAIL}]}, "messages.0.role"),
         ("chat?model=sim/echo", {"messages": [{"role": "user"}], "tools": {EMAIL: 1}}, "tools"),
     ],

@@ -109,6 +109,22 @@ def test_litellm_masks_a_request_on_its_other_routes(litellm, provider, protocol
     assert "[EMAIL]" in sent and EMAIL not in sent
 
 
+def test_what_the_docs_say_litellm_never_shows_still_gets_through(litellm, provider):
+    """When this fails, LiteLLM has closed a gap, and the warning can go."""
+    message = {"role": "assistant", "content": CARD, "reasoning_content": EMAIL}
+    logprobs = {"content": [{"token": CARD, "logprob": 0, "top_logprobs": []}]}
+    choice = {"index": 0, "message": message, "logprobs": logprobs, "finish_reason": "stop"}
+    provider.script(*[whole({"id": "1", "object": "chat.completion", "choices": [choice]})] * 3)
+    answer = litellm("Hello", prediction={"type": "content", "content": EMAIL})
+    assert [answer.text.count(each) for each in ("[CREDIT_CARD]", CARD, EMAIL)] == [1, 1, 1]
+    result = {"type": "function_call_output", "call_id": "call_1", "output": EMAIL}
+    bodies = {"completions": {"prompt": "Hello", "suffix": EMAIL}, "responses": {"input": [result]}}
+    for path, body in bodies.items():
+        url, body["model"] = f"{litellm.url}/v1/{path}", "mock"
+        httpx2.post(url, json=body, headers=LiteLLM.headers, timeout=60, trust_env=False)
+    assert [EMAIL in sent.body.decode() for sent in provider.requests] == [True] * 3
+
+
 def test_portkey_is_denied_a_stream(portkey, provider):
     provider.script()
     assert portkey("Hello", stream=True).status_code == 446

@@ -20,12 +20,17 @@ def scripts(api):
 @pytest.fixture
 def ask(drive, server, key, package):
     options = {"provider": package, "baseURL": f"{server.url}/v1", "apiKey": key}
-    return lambda function, model, prompt: drive(function, model=model, prompt=prompt, **options)
+
+    def call(function, model, prompt, **changes):
+        return drive(function, model=model, prompt=prompt, **options | changes)
+
+    return call
 
 
 @pytest.mark.parametrize("function", FUNCTIONS)
-def test_both_directions_are_masked(ask, function):
-    assert ask(function, "sim/echo", f"Write to {EMAIL}")["text"] == "Write to [EMAIL]"
+def test_both_directions_are_masked(ask, input_key, function):
+    echo = ask(function, "sim/echo", f"Write to {EMAIL}", apiKey=input_key)
+    assert echo["text"] == "Write to [EMAIL]"
     seen = ask(function, "sim/card", "Hello")
     assert (seen["text"], seen["finishReason"]) == ("Pay [CREDIT_CARD] 😀", "stop")
 

@@ -1,12 +1,13 @@
 """The docs' TypeScript: type-checked, then run in Node, or in a browser if it is a page."""
 
+import json
 from functools import partial
 
 import pytest
 from playwright.sync_api import expect
 
 from tests.clients.conftest import MOUNT
-from tests.clients.policies import CARD, EMAIL
+from tests.clients.policies import CARD, EMAIL, FORBIDDEN
 from tests.doc_samples import samples
 
 PAGES = samples("tsx")
@@ -15,7 +16,7 @@ SCRIPTS = [sample for sample in samples("ts") if sample not in ROUTES]
 
 CALL_ROUTE = """
 import { POST } from "./%s";
-const body = JSON.stringify({ prompt: process.env.PROMPT, model: "another" });
+const body = process.env.BODY;
 const answer = await POST(new Request("http://127.0.0.1/", { method: "POST", body }));
 console.log(answer.status, await answer.text());
 """
@@ -32,20 +33,27 @@ def test_a_script_prints_what_its_last_comment_says(run, sample):
 
 
 @pytest.mark.parametrize("sample", ROUTES, ids=str)
-def test_a_route_serves_only_those_signed_in(run, sample):
-    call = partial(run, CALL_ROUTE % sample.file_name, PROMPT=EMAIL)
+def test_a_route_serves_only_those_signed_in_and_takes_no_system_prompt_from_them(run, sample):
+    # The guardrail would block the call if either system prompt were forwarded.
+    messages = [{"role": "system", "content": FORBIDDEN}, {"role": "user", "content": EMAIL}]
+    body = {"prompt": EMAIL, "messages": messages, "system": FORBIDDEN, "model": "another"}
+    call = partial(run, CALL_ROUTE % sample.file_name, BODY=json.dumps(body))
     assert call().startswith("401")
     answer = call(SIGNED_IN="yes")
     assert answer.startswith("200") and "[EMAIL]" in answer and EMAIL not in answer
 
 
+@pytest.fixture(scope="module")
+def welcome(api):
+    api("POST", "/api/script", {"name": "welcome", "text": f"Use {CARD} 😀", "first_delay_ms": 0})
+
+
 @pytest.mark.parametrize("sample", PAGES, ids=str)
 def test_a_page_plays_a_demo_from_its_own_origin_only(
-    api, guardrail, bundle, site, browser, sample
+    api, welcome, guardrail, bundle, site, browser, sample
 ):
-    api("POST", "/api/script", {"name": "welcome", "text": f"Use {CARD} 😀", "first_delay_ms": 0})
-    fields = {"demo": True, "models": ["sim/welcome"], "allow_origins": [site]}
-    demo = api("POST", "/api/token", {"name": "demo", "guardrail_id": guardrail["id"], **fields})
+    fields = {"name": str(sample), "demo": True, "models": ["sim/welcome"], "allow_origins": [site]}
+    demo = api("POST", "/api/token", {"guardrail_id": guardrail["id"], **fields})
     bundle(MOUNT % sample.file_name, f'--define:process.env.NEXT_PUBLIC_DEMO_KEY="{demo["key"]}"')
     unlisted = site.replace("127.0.0.1", "localhost")
     for origin, shown in {site: "Use [CREDIT_CARD] 😀", unlisted: "Failed to fetch"}.items():
@@ -53,3 +61,22 @@ def test_a_page_plays_a_demo_from_its_own_origin_only(
             page.goto(origin)
             page.click("button")
             expect(page.locator("output")).to_have_text(shown, timeout=20_000)
+
+
+def test_the_chat_page_does_not_send_a_refused_message_again(bundle, site, browser):
+    [sample] = [each for each in PAGES if "useChat" in each.code]
+    bundle(MOUNT % sample.file_name, '--define:process.env.NEXT_PUBLIC_DEMO_KEY=""')
+    lengths = []
+
+    def refuse(route):
+        lengths.append(len(route.request.post_data_json["messages"]))
+        cors = {"access-control-allow-origin": "*"}
+        route.fulfill(status=400, headers=cors, body=f"Refusal {len(lengths)}")
+
+    with browser.new_page() as page:
+        page.route(lambda url: "/v1/ai-sdk/chat" in url, refuse)
+        page.goto(site)
+        for number in (1, 2):
+            page.click("button")
+            expect(page.locator("output")).to_have_text(f"Refusal {number}", timeout=20_000)
+    assert lengths == [1, 1]

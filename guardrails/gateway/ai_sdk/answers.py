@@ -39,8 +39,8 @@ class Answer(ABC):
         self._reason = "other"
         self._calls: list[Call] = []
         self._open_calls: dict[Any, Call] = {}
-        # By kind and id: the first half of a character that the provider cut in two, if any.
-        self._open_blocks: dict[tuple[str, str], str] = {}
+        # By kind and index: the first half of a character that the provider cut in two, if any.
+        self._open_blocks: dict[tuple[str, int], str] = {}
 
     def take(self, event: Document) -> None:
         if error := event.get("error"):
@@ -58,7 +58,8 @@ class Answer(ABC):
         self._reason = "error"
 
     def finish(self) -> None:
-        self.parts += [{"type": f"{kind}-end", "id": block} for kind, block in self._open_blocks]
+        for kind, index in list(self._open_blocks):
+            self._close(kind, index)
         # A page runs a tool as soon as it hears of it, so it hears of none from a stopped answer.
         if self._reason not in ("content-filter", "error"):
             self.parts += [call.part() for call in self._calls]
@@ -71,15 +72,19 @@ class Answer(ABC):
         if not text:
             return
         block = f"{kind}-{index}"
-        if (kind, block) not in self._open_blocks:
+        if (kind, index) not in self._open_blocks:
             self.parts.append({"type": f"{kind}-start", "id": block})
-        text = join_surrogates(self._open_blocks.get((kind, block), "") + text)
+        text = join_surrogates(self._open_blocks.get((kind, index), "") + text)
         half = text[-1] if "\ud800" <= text[-1] <= "\udbff" else ""
-        self._open_blocks[kind, block] = half
+        self._open_blocks[kind, index] = half
         if text != half:
             self.parts.append(
                 {"type": f"{kind}-delta", "id": block, "delta": text.removesuffix(half)}
             )
+
+    def _close(self, kind: str, index: int) -> None:
+        if self._open_blocks.pop((kind, index), None) is not None:
+            self.parts.append({"type": f"{kind}-end", "id": f"{kind}-{index}"})
 
     def _open_call(self, index: Any, call_id: str, name: str) -> None:
         self._open_calls[index] = Call(call_id, name)
@@ -98,7 +103,9 @@ class Answer(ABC):
 class ChatAnswer(Answer):
     def take_whole(self, answer: Document) -> None:
         choice = answer["choices"][0]
-        self._take(answer | {"choices": [choice | {"delta": choice["message"]}]})
+        calls = enumerate(choice["message"].get("tool_calls") or ())
+        delta = choice["message"] | {"tool_calls": [call | {"index": n} for n, call in calls]}
+        self._take(answer | {"choices": [choice | {"delta": delta}]})
 
     def _take(self, event: Document) -> None:
         self._note_usage(event.get("usage"), "prompt_tokens", "completion_tokens")
@@ -134,6 +141,9 @@ class MessagesAnswer(Answer):
         index = event.get("index", 0)
         self._add("reasoning", index, piece.get("thinking"))
         self._add("text", index, piece.get("text"))
+        # A page shows "Thinking…" until this part ends.
+        if event.get("type") == "content_block_stop":
+            self._close("reasoning", index)
         if piece.get("type") == "tool_use":
             self._open_call(index, piece["id"], piece["name"])
         if call := self._open_calls.get(index):

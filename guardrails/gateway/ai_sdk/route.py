@@ -1,19 +1,18 @@
 from urllib.parse import parse_qsl
 
 from guardrails.gateway.ai_sdk.answers import ChatAnswer, MessagesAnswer
+from guardrails.gateway.ai_sdk.attachments import ChatWithTextFiles, MessagesWithTextFiles
 from guardrails.gateway.ai_sdk.bodies import chat_body, messages_body
 from guardrails.gateway.ai_sdk.conversation import Conversation, Prompt, parse
 from guardrails.gateway.ai_sdk.streams import PROTOCOLS, Translator
 from guardrails.gateway.codec import Document
 from guardrails.gateway.exchange import Exchange
-from guardrails.gateway.protocols.chat import Chat
-from guardrails.gateway.protocols.messages import Messages
 from guardrails.gateway.refusal import Refusal
 from guardrails.gateway.relay import relay
 
 KINDS = {
-    "openai": (chat_body, Chat, ChatAnswer),
-    "anthropic": (messages_body, Messages, MessagesAnswer),
+    "openai": (chat_body, ChatWithTextFiles, ChatAnswer),
+    "anthropic": (messages_body, MessagesWithTextFiles, MessagesAnswer),
 }
 
 
@@ -33,6 +32,8 @@ async def _serve(exchange: Exchange, body: Document) -> None:
     if protocol is None:
         raise Refusal(400, "invalid_request", f"protocol must be {' or '.join(PROTOCOLS)}")
     conversation = parse(Conversation, body)
+    if all(turn.role == "system" for turn in conversation.turns()):
+        raise Refusal(400, "invalid_request", "messages: there is no text or file to answer")
     # The URL wins, so that an app's own route can fix the model whatever its visitors send.
     body["model"] = query.get("model", body.get("model"))
     build, wire, answer = KINDS[exchange.route(None, body).kind]

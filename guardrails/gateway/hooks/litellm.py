@@ -15,8 +15,9 @@ from guardrails.gateway.enforcer import SIDES, Enforcer, Stopped
 from guardrails.gateway.exchange import Exchange
 from guardrails.gateway.hooks.answers import screen_answer
 from guardrails.gateway.hooks.closed import failing_closed, invalid
-from guardrails.gateway.places import ASSISTANT, Places, Unreadable, Voice
+from guardrails.gateway.places import Places, Unreadable
 from guardrails.gateway.protocols.chat import Chat
+from guardrails.gateway.voice import ASSISTANT, Voice
 
 
 class Shown(BaseModel):
