@@ -10,10 +10,8 @@ from guardrails.gateway.codec import Document, dumps, loads
 from guardrails.gateway.inline_files import decode_file
 from guardrails.gateway.offsets import shift
 from guardrails.gateway.vocabulary import is_field_name, is_structure, locate
-from guardrails.gateway.voice import ASSISTANT, Voice
+from guardrails.gateway.voice import Voice
 from guardrails.screening import Text
-
-__all__ = ["ASSISTANT", "Places", "Unreadable", "Voice", "removal_note"]
 
 # A dict and one of its keys, or a list and one of its indexes.
 Holder = Any
