@@ -51,7 +51,6 @@ def _transport() -> dict[str, Any]:
             "data_folder_in": settings.DATA_DIR / "broker",
             "data_folder_out": settings.DATA_DIR / "broker",
             "control_folder": settings.DATA_DIR / "broker-control",
-            "polling_interval": 0.02,
         },
         "result_backend": f"file://{settings.DATA_DIR / 'results'}",
     }
@@ -75,6 +74,8 @@ app.conf.update(
     task_default_queue=BULK,
     task_routes={
         "guardrails.screening.*": {"queue": INTERACTIVE},
+        # It revives stalled runs, so it must not wait behind them.
+        "guardrails.evals.tasks.sweep": {"queue": INTERACTIVE},
         "guardrails.checks.*": {"queue": MODELS},
     },
     task_track_started=True,

@@ -1,5 +1,6 @@
 """The app that owns the port: `/v1` is the gateway's, and the rest is the console's."""
 
+import re
 from collections.abc import Awaitable, Callable
 
 from django.conf import settings
@@ -17,6 +18,7 @@ App = Callable[[Message, Receive, Send], Awaitable[None]]
 MEGABYTE = 2**20
 # A corpus of 256 MB, and the multipart form around it.
 UPLOAD_LIMIT = 257 * MEGABYTE
+UPLOAD_PATH = re.compile(r"/eval/corpora(/preview)?/?$")
 
 
 class Front:
@@ -53,7 +55,8 @@ def _check_size(scope: Message) -> tuple[int, str] | None:
     headers = dict(scope["headers"])
     if b"transfer-encoding" in headers:
         return 411, "Send the body with a Content-Length."
-    limit = UPLOAD_LIMIT if "corpora" in scope["path"] else settings.DATA_UPLOAD_MAX_MEMORY_SIZE
+    is_upload = UPLOAD_PATH.search(scope["path"])
+    limit = UPLOAD_LIMIT if is_upload else settings.DATA_UPLOAD_MAX_MEMORY_SIZE
     if int(headers.get(b"content-length", 0)) > limit:
         return 413, f"The body is over this route's limit of {limit // MEGABYTE} MB."
     return None

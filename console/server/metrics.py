@@ -43,13 +43,14 @@ def counting_statuses(send: Send) -> Send:
     return counted
 
 
-def count(calls: Sequence[CallRecord]) -> None:
+def count(records: Sequence[CallRecord]) -> None:
+    calls = [record for record in records if not record.follow_up]
     for outcome, times in Tally(call.outcome for call in calls).items():
         CALLS.labels(outcome).inc(times)
     fired = Tally(
         (match.rule_type, match.stage, match.action, match.enforced)
-        for call in calls
-        for match in call.matches
+        for record in records
+        for match in record.matches
     )
     for (rule_type, stage, action, enforced), times in fired.items():
         if action == "error":

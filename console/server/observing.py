@@ -52,7 +52,7 @@ def _log_line(call: CallRecord) -> bytes:
         "time": datetime.fromtimestamp(call.time, UTC),
         "level": "info",
         "logger": "calls",
-        "message": call.outcome,
+        "message": "checked" if call.follow_up else call.outcome,
         "request_id": call.request_id,
         "workspace_id": call.workspace_id,
         "token_id": call.token_id,

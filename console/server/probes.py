@@ -2,6 +2,7 @@
 
 import asyncio
 import hmac
+from concurrent.futures import ThreadPoolExecutor
 
 from django.conf import settings
 from django.db import Error, connection
@@ -12,6 +13,9 @@ from console.server.replies import reply, reply_with
 from guardrails.gateway.app import Gateway
 from guardrails.gateway.asgi import Message, Send
 
+# Probes that wait on a lost database must not take the threads that calls use.
+_THREADS = ThreadPoolExecutor(2)
+
 
 async def health(gateway: Gateway | None, scope: Message, send: Send) -> None:
     """The port is opened only once calls can be served, so to be asked is to be well."""
@@ -19,7 +23,7 @@ async def health(gateway: Gateway | None, scope: Message, send: Send) -> None:
 
 
 async def readiness(gateway: Gateway | None, scope: Message, send: Send) -> None:
-    if not await asyncio.to_thread(_database_answers):
+    if not await asyncio.get_running_loop().run_in_executor(_THREADS, _database_answers):
         await reply(send, 503, "The database is not answering.")
     elif gateway and not gateway.ready:
         await reply(send, 503, "Calls cannot be recorded. Is the data folder's disk full?")

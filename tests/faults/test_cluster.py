@@ -5,11 +5,12 @@ import signal
 from contextlib import ExitStack
 from types import SimpleNamespace
 
+import httpx2
 import pytest
 
-from tests.faults.traffic import MASKED, Load, answer, chat, email_rules, manage, trial
+from tests.faults.traffic import MASKED, Load, answer, chat, deltas, email_rules, manage, trial
 from tests.gateway.mock_provider import MockProvider
-from tests.server import Server
+from tests.server import Server, family
 from tests.services import Postgres, Redis
 from tests.waiting import eventually
 
@@ -33,7 +34,7 @@ def cluster(tmp_path_factory):
             stack.callback(node.stop)
         # Side by side, before each is waited for.
         for node in nodes:
-            stack.callback(node.process.terminate)
+            stack.callback(lambda node=node: node.process.terminate())
         for node in nodes:
             node.wait_until_up()
         console, first, second, worker = nodes
@@ -94,6 +95,22 @@ def test_a_killed_gateway_loses_nothing(cluster):
         for _ in range(2):
             os.kill(cluster.first.pid("gateway"), signal.SIGKILL)
             load.flows()
+    load.assert_screened_and_recorded_once()
+
+
+def test_a_node_killed_in_mid_stream_has_sent_nothing_it_held_and_keeps_its_records(cluster):
+    node, key = cluster.second, cluster.console.key(email_rules(stage="output"))
+    with Load(cluster.console, node, cluster.provider) as load:
+        stream, seen = deltas(node, key, f"email me at {'jane' * 15}@acme.com", 200), ""
+        while seen != "email me at ":
+            seen += next(stream)
+        for process in family(node.process.pid):
+            process.kill()
+        with pytest.raises(httpx2.TransportError):
+            next(filter(None, stream))
+        node.process.wait()
+        node.start()
+        load.flows()
     load.assert_screened_and_recorded_once()
 
 

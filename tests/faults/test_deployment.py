@@ -71,7 +71,7 @@ def test_the_documented_nginx_block_streams_and_names_the_client(site):
     assert answer(chat(site, key)) == MASKED
     [match] = eventually(lambda: site.api("GET", "/api/guardrail/match").json()["results"])
     assert match["ip"] == CLIENT_ADDRESS
-    # This stream lasts longer than the client would wait for a buffered one.
+    # This stream lasts longer than the client would wait for it whole.
     stream = deltas(site, key, f"{PROMPT} " * 30, 500)
     assert next(filter(None, stream)) == "emai"
     stream.close()

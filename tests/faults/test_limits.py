@@ -5,6 +5,7 @@ import resource
 import socket
 import time
 from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise
 
 import psutil
 import pytest
@@ -39,7 +40,12 @@ def key(node):
 
 @pytest.mark.parametrize(
     ("path", "megabytes"),
-    [("/v1/chat/completions", 33), ("/api/guardrail", 9), ("/api/guardrail/eval/corpora", 258)],
+    [
+        ("/v1/chat/completions", 33),
+        ("/api/guardrail", 9),
+        ("/admin/corpora/login", 9),
+        ("/api/guardrail/eval/corpora", 258),
+    ],
 )
 def test_an_oversized_body_is_refused_before_it_is_sent(node, key, path, megabytes):
     head = f"POST {path} HTTP/1.1\r\nhost: localhost\r\nx-api-key: {key}\r\n"
@@ -124,7 +130,7 @@ def test_calls_past_the_rate_are_refused(node):
     ids=["slow pattern", "huge request"],
 )
 def test_one_workspace_does_not_stall_the_streams_of_another(node, key, rules, text, action):
-    """Told by order, not by a clock: the stream goes on arriving while the other call is open."""
+    """Told by proportion: the stream is never silent for most of the other call."""
     theirs = {"X-Workspace-Id": str(node.create("/api/workspace")["id"])}
     guardrail = node.api("POST", "/api/guardrail", {"name": "heavy", "rules": rules}, theirs).json()
     fields = {"name": "heavy", "guardrail_id": guardrail["id"]}
@@ -135,13 +141,14 @@ def test_one_workspace_does_not_stall_the_streams_of_another(node, key, rules, t
     next(stream)
     with ThreadPoolExecutor() as pool:
         heavy = pool.submit(node.http.post, "/v1/guardrail/check", json=request, headers=headers)
-        meanwhile = 0
+        arrivals = [time.monotonic()]
         while not heavy.done():
             next(stream)
-            meanwhile += 1
+            arrivals.append(time.monotonic())
     stream.close()
     assert heavy.result().json()["action"] == action
-    assert meanwhile > 20
+    longest_silence = max(later - earlier for earlier, later in pairwise(arrivals))
+    assert longest_silence < (arrivals[-1] - arrivals[0]) / 2
 
 
 @pytest.mark.opt_in

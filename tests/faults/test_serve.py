@@ -18,6 +18,7 @@ from tests.faults.traffic import (
     PROMPT,
     VALUE,
     answer,
+    body,
     chat,
     deltas,
     email_rules,
@@ -60,6 +61,7 @@ def test_ctrl_c_leaves_no_process_and_a_second_run_keeps_the_data(tmp_path):
         eventually(lambda: len(server.api("GET", "/api/guardrail/match").json()["results"]) == 2)
     assert len(re.findall(r"Log in as admin with the password \S{20}", server.log.read_text())) == 1
     assert stat.S_IMODE(server.data_dir.stat().st_mode) == 0o700
+    assert all(path.is_file() or path.is_dir() for path in server.data_dir.rglob("*"))
     # The working folder may be read-only, or shared with other nodes.
     assert set(tmp_path.iterdir()) == {server.data_dir, server.log}
 
@@ -237,3 +239,8 @@ def test_a_forwarded_address_is_ignored_unless_its_proxy_is_trusted(node):
         node.create("/api/token")
     following = node.api("GET", "/api/token?page_size=1", headers=forged).json()["next"]
     assert following.startswith(f"{node.url}/api/token")
+    headers = forged | {"x-api-key": node.key(email_rules())}
+    call = node.http.post("/v1/chat/completions", json=body(), headers=headers)
+    path = f"/api/guardrail/match?request_id={call.headers['x-request-id']}"
+    [match] = eventually(lambda: node.api("GET", path).json()["results"])
+    assert match["ip"] == "127.0.0.1"

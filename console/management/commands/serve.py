@@ -11,7 +11,7 @@ from django.conf import settings
 from django.core.management import BaseCommand, CommandError
 from django.db import connections
 
-from console import environment
+from console import broker, environment
 from console.server import installation, processes
 from console.server.supervisor import Child, Supervisor
 from guardrails.workers import BULK, INTERACTIVE, MODELS
@@ -56,6 +56,7 @@ class Command(BaseCommand):
             # Read when prometheus_client is imported, which only the children do.
             os.environ["PROMETHEUS_MULTIPROC_DIR"] = folder
             if only is None:
+                os.environ[broker.BELLS] = folder
                 listeners.append(socket.create_server(f"{folder}/console", family=socket.AF_UNIX))
             # Kombu passes each message through the temporary folder.
             tempfile.tempdir = os.environ["TMPDIR"] = str(settings.DATA_DIR / "tmp")
