@@ -61,7 +61,7 @@ def _bells(queues: list[str]) -> list[Path]:
 
 def _ring(path: Path) -> None:
     # If nobody listens, the next worker to start finds the message.
-    with suppress(OSError), open(os.open(path, os.O_WRONLY | os.O_NONBLOCK), "wb", 0) as bell:
+    with suppress(OSError), os.fdopen(os.open(path, os.O_WRONLY | os.O_NONBLOCK), "wb", 0) as bell:
         bell.write(b".")
 
 

@@ -25,7 +25,7 @@ SLOW_TEXT = "a" * 100 + "!"
 def node(tmp_path_factory):
     with Server(tmp_path_factory.mktemp("capped")) as running:
         running.key(email_rules())
-        for child in ("gateway", "console"):
+        for child in ("gateway", "console", "interactive worker", "bulk worker"):
             process = psutil.Process(running.pid(child))
             process.rlimit(resource.RLIMIT_DATA, (process.memory_info().data + HEADROOM,) * 2)
         yield running

@@ -4,6 +4,7 @@ import json
 import subprocess
 import threading
 from collections import Counter
+from contextlib import suppress
 
 import httpx2
 
@@ -75,7 +76,7 @@ def manage(server, *arguments, **env):
 
 
 class Load:
-    """Steady calls from a thread, for the length of a `with` block."""
+    """Steady whole calls, and streams under an output rule, for the length of a `with` block."""
 
     MOST_CALLS = 5000
 
@@ -85,20 +86,24 @@ class Load:
         self.provider = provider
         guardrail = console.create("/api/guardrail", rules=email_rules())
         self.key = console.create("/api/token", guardrail_id=guardrail["id"])
+        self.stream_key = console.key(email_rules(stage="output"))
         self.answered = []
+        self.streamed = []
         self.failures = 0
         self._done = threading.Event()
-        self._thread = threading.Thread(target=self._call)
+        self._threads = [threading.Thread(target=each) for each in (self._call, self._stream)]
 
     def __enter__(self):
         self.provider.script()
-        self._thread.start()
+        for thread in self._threads:
+            thread.start()
         self.flows()
         return self
 
     def __exit__(self, *_):
         self._done.set()
-        self._thread.join()
+        for thread in self._threads:
+            thread.join()
 
     def _call(self):
         for _ in range(self.MOST_CALLS):
@@ -110,11 +115,20 @@ class Load:
             if self._done.wait(0.01):
                 return
 
+    def _stream(self):
+        while not self._done.wait(0.01) and len(self.streamed) < self.MOST_CALLS:
+            self.streamed.append("")
+            with suppress(httpx2.HTTPError, AssertionError):
+                for delta in deltas(self.gateway, self.stream_key, PROMPT, 10):
+                    self.streamed[-1] += delta
+
     def flows(self):
         goal = len(self.answered) + 20
         eventually(lambda: len(self.answered) >= goal, 60)
 
     def assert_screened_and_recorded_once(self):
+        assert MASKED in self.streamed
+        assert all(map(MASKED.startswith, self.streamed))
         assert {request.json["messages"][0]["content"] for request in self.provider.requests} == {
             MASKED
         }
