@@ -18,6 +18,7 @@ from guardrails.engine.pattern import compile_atom, compile_pattern, compile_reg
 from guardrails.engine.pattern_lane import PatternLane
 from guardrails.engine.rendering import unions
 from guardrails.engine.syntax import Atom
+from guardrails.engine.tables import Tables
 from guardrails.engine.triggers import compile_triggers
 from guardrails.engine.view import PLAIN, View
 
@@ -97,7 +98,7 @@ class BuiltInFinder:
             return
         shifted = before or len(folded) < len(original)
         view = View(PLAIN, original, -len(before)) if shifted else None
-        resume = self._starts.copy()
+        resume, tables = self._starts.copy(), Tables()
         for index, trigger_end in hits:
             position = resume[index]
             if position >= trigger_end:
@@ -113,7 +114,7 @@ class BuiltInFinder:
                     position += STRIDE
                 elif match.start() >= trigger_end:
                     position = match.start()
-                elif span := validate(match) if validate else match.span():
+                elif span := validate(match, tables) if validate else match.span():
                     start, position = span
                     first, last = view.span(start, position) if view else span
                     search.report(folded[start:position], first, last, reading.found)

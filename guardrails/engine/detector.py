@@ -6,12 +6,14 @@ from typing import Literal
 
 from regex import Match
 
+from guardrails.engine.tables import Tables
+
 # How many folded characters before its candidate a validator may read. Streams keep this many.
-CONTEXT = 4096
+CONTEXT = 64
 # How many characters past its candidate a trigger may end.
 OVERHANG = 2
 
-Validator = Callable[[Match[str]], tuple[int, int] | None]
+Validator = Callable[[Match[str], Tables], tuple[int, int] | None]
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,9 +27,10 @@ class Detector:
     most `OVERHANG` after it ends. Every character outside ASCII appears to it as `?`.
 
     `validate` answers the span to report, inside the candidate, or None. It may read the candidate,
-    its groups and `CONTEXT` characters before it, and nothing else, or a stream would differ from
-    the whole text. The search goes on from the end of the span, or after a refusal from the
-    candidate's second character. Without a validator the span is the whole candidate.
+    its groups, `CONTEXT` characters before it and its labels in `Tables`, and nothing else, or a
+    stream would differ from the whole text. The search goes on from the end of the span, or after
+    a refusal from the candidate's second character. Without a validator the span is the whole
+    candidate.
     """
 
     pattern: str

@@ -8,6 +8,7 @@ import regex
 from guardrails.engine.finder import Reading, Search
 from guardrails.engine.gate import MAX_AGE, Gate, State
 from guardrails.engine.limits import SECONDS_PER_STREAMED_CHARACTER
+from guardrails.engine.tables import Tables
 from guardrails.engine.view import View
 
 # An open match longer than this is read again only once it has grown by an eighth.
@@ -33,6 +34,7 @@ class PatternLane:
         self._seconds_to_learn = reading.stretch
         self._learned_at = 0
         self._view = view
+        self._tables = Tables()
         self._context = context
         self._reading = reading
         self._timed = timed
@@ -136,7 +138,7 @@ class PatternLane:
         if search.validate:
             # The twin has no groups, and the validator may want them.
             candidate = search.pattern.exact.match(match.string, match.start())
-            span = search.validate(candidate) if candidate else None
+            span = search.validate(candidate, self._tables) if candidate else None
         if span is None:
             return match.start() + 1
         start, end = span
@@ -153,6 +155,8 @@ class PatternLane:
         return pattern.search(self._view.text, position)
 
     def _forget(self, count: int) -> None:
+        if not self._timed:  # Only built-in detectors read tables.
+            self._tables.forget(self._view.text[:count])
         self._view.forget(count)
         self._resume = [index - count for index in self._resume]
         self._due = [index - count for index in self._due]

@@ -10,6 +10,7 @@ from guardrails.engine.finder import Lane, Reading, Search
 from guardrails.engine.gate import Gate, gate_for
 from guardrails.engine.implied import haystack, required_literals
 from guardrails.engine.pattern_lane import PatternLane
+from guardrails.engine.tables import Tables
 from guardrails.engine.view import AS_WRITTEN, View
 
 
@@ -26,7 +27,7 @@ class UserPatternFinder:
                 continue
             pattern, position = search.pattern.exact, 0
             while match := reading.search(pattern, text, position, search.rule, search.acts):
-                if search.validate and not search.validate(match):
+                if search.validate and not search.validate(match, Tables()):
                     position = match.start() + 1
                 else:
                     position = match.end()
@@ -41,6 +42,6 @@ class UserPatternFinder:
         return gate_for(tuple(search.pattern for search in self._searches))
 
 
-def passes_luhn(match: regex.Match[str]) -> tuple[int, int] | None:
+def passes_luhn(match: regex.Match[str], _: Tables) -> tuple[int, int] | None:
     digits = "".join(str(int(character)) for character in match[0] if character.isdecimal())
     return match.span() if luhn.is_valid(digits) else None

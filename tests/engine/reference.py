@@ -7,6 +7,7 @@ import regex
 
 from guardrails.engine.entities import ENTITIES
 from guardrails.engine.folding import fold, fold_caseless
+from guardrails.engine.tables import Tables
 
 
 class Found(NamedTuple):
@@ -99,7 +100,8 @@ def _entities(name, text):
     for detector in ENTITIES[name].detectors:
         position = 0
         while match := regex.search(detector.pattern, folded, pos=position):
-            span = detector.validate(match) if detector.validate else match.span()
+            # New tables read all the text before the candidate in one piece.
+            span = detector.validate(match, Tables()) if detector.validate else match.span()
             if span:
                 yield origins[span[0]], origins[span[1] - 1] + 1
             position = span[1] if span else match.start() + 1

@@ -8,11 +8,12 @@ from stdnum import bitcoin, iban, numdb
 
 from guardrails.engine.detector import Detector, Entity
 from guardrails.engine.entities.edges import END, START
+from guardrails.engine.tables import Tables
 
 _CHARACTER = re.compile("[A-Za-z0-9]")
 
 
-def _iban(match: Match[str]) -> tuple[int, int] | None:
+def _iban(match: Match[str], _: Tables) -> tuple[int, int] | None:
     """Cut the candidate at its country's length, since a word may follow the last group."""
     candidate = match[0]
     length = _iban_length(candidate[:2].upper())
@@ -58,7 +59,7 @@ _BECH32_RESIDUES = (1, 0x2BC830A3)
 _BECH32_PREFIX = (3, 3, 0, 2, 3)  # `bc`, as the checksum reads it
 
 
-def _bitcoin(match: Match[str]) -> tuple[int, int] | None:
+def _bitcoin(match: Match[str], _: Tables) -> tuple[int, int] | None:
     address = match[0]
     if address[0] in "13":
         return match.span() if bitcoin.is_valid(address) else None

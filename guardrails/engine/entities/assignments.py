@@ -5,8 +5,9 @@ import re
 from regex import Match
 
 from guardrails.engine.detector import Detector, Entity
-from guardrails.engine.entities.edges import text_before
+from guardrails.engine.entities.edges import START, text_before
 from guardrails.engine.entities.placeholders import SURELY_SECRET, has_digit, unless_placeholder
+from guardrails.engine.tables import Tables
 
 # Calls, subscripts, attributes and types: code that fetches a secret is not one.
 _CODE = re.compile(
@@ -21,11 +22,15 @@ _IDENTIFIER = re.compile(r"[A-Za-z_.-]+$")
 _NOT_SECRET = re.compile(
     r"(?i)(?:public(?:_?key)?|publishable|page|next|continuation|idempotency|cache)[_-]?$"
 )
+_AFTER_USER = re.compile(r"(?i)(?:\b(?:user(?:name)?|login|e-?mail)\b\W{0,3}[:=]|\w@\w)")
+_AFTER_WORD = re.compile(r"(?i)\b(?!my |the |and |new |wifi |admin |root )[a-z]+[ -]$")
+# What a test, a benchmark or a compiler prints after `pass:`.
+_RESULT = re.compile(r"(?i)test|[^a-z]*(?:[mnu]?s|[kmg]b|px|st|nd|rd|th)?\W*$|.*(?:[/(]|\w[_.-]\w)")
 _TAKES_PASSWORD = re.compile(r"\bsshpass $|\blogin [^\n|;&]*$")
 _TAKES_JOINED_PASSWORD = re.compile(r"\b(?:mysql(?:dump|admin)?|mariadb|sshpass) [^\n|;&]*$")
 
 
-def _assigned(match: Match[str]) -> tuple[int, int] | None:
+def _assigned(match: Match[str], _: Tables) -> tuple[int, int] | None:
     value = match["secret"]
     if len(value) >= SURELY_SECRET:
         return match.span("secret")
@@ -41,13 +46,28 @@ def _assigned(match: Match[str]) -> tuple[int, int] | None:
     return unless_placeholder(match) if fits else None
 
 
-def _assigned_in_prose(match: Match[str]) -> tuple[int, int] | None:
+def _assigned_in_prose(match: Match[str], tables: Tables) -> tuple[int, int] | None:
     """These words label forms and translations more often than they name variables."""
     has_sign = not match["operator"].endswith((" is ", " is: "))
-    return _assigned(match) if has_sign and has_digit(match["secret"]) else None
+    return _assigned(match, tables) if has_sign and has_digit(match["secret"]) else None
 
 
-def _linked(match: Match[str]) -> tuple[int, int] | None:
+def _abbreviated(match: Match[str], _: Tables) -> tuple[int, int] | None:
+    """`pass` and `pw` mean other things too, so the value or a user's name must bear them out."""
+    value, before = match["secret"], text_before(match)
+    if len(value) >= SURELY_SECRET:
+        return match.span("secret")
+    if _LOCATION.match(value) or (not match["quote"] and (_CODE.match(value) or '"' in match[0])):
+        return None
+    if _AFTER_USER.search(before):
+        fits = _is_password(match, value)
+    else:
+        is_other_pass = match["name"].lower() == "pass" and _AFTER_WORD.search(before)
+        fits = has_digit(value) and not (is_other_pass or " " in value or _RESULT.match(value))
+    return unless_placeholder(match) if fits else None
+
+
+def _linked(match: Match[str], _: Tables) -> tuple[int, int] | None:
     """An XML element, a name and value pair, a call's two arguments, an SQL clause or an option."""
     value = match["secret"]
     if len(value) >= SURELY_SECRET:
@@ -66,7 +86,7 @@ def _linked(match: Match[str]) -> tuple[int, int] | None:
     return unless_placeholder(match) if fits and not is_name else None
 
 
-def _after_short_option(match: Match[str]) -> tuple[int, int] | None:
+def _after_short_option(match: Match[str], _: Tables) -> tuple[int, int] | None:
     """`mysql -pSECRET` and `curl -u jo:SECRET`. Other commands mean a port or a group by these."""
     value, before = match["secret"], text_before(match)
     if match["user"]:
@@ -170,7 +190,8 @@ SECRET_ASSIGNMENT = Entity(
     group="secret",
     matches="The value given to a name ending in `password`, `secret`, `token` or `api_key`, in "
     "`.env` files, YAML, JSON, XML, code, SQL, URLs, connection strings, command lines or "
-    "`my password is hunter2`. `password` in twelve languages",
+    "`my password is hunter2`. `password` in twelve languages, and `pass` or `pw` after a "
+    "user's name or before letters and digits",
     leaves="Placeholders, variables, calls, types and paths; a plain word in a sentence",
     detectors=(
         Detector(
@@ -187,6 +208,12 @@ SECRET_ASSIGNMENT = Entity(
             r"(?:[:=]|[\\\"'*\] \t]{1,35}[:=])[ \t]{0,32}[!->@-~]",
             reach=84,
             validate=_assigned_in_prose,
+        ),
+        Detector(
+            pattern=rf"{START}(?<!_)(?P<name>(?i:pass|pw))(?! is| for| of| to){_OPERATOR}{_VALUE}",
+            trigger=r"(?i)(?:pass|pw)[\\\"'*\]]{0,3}[ \t]{0,32}[:=]",
+            reach=40,
+            validate=_abbreviated,
         ),
         Detector(
             pattern=rf"(?:{_NAME}|(?P<password>(?i:identified by)))"

@@ -8,6 +8,7 @@ from guardrails.engine.detector import Detector, Entity
 from guardrails.engine.entities.checksums import digits_of, passes_luhn
 from guardrails.engine.entities.cues import Cue
 from guardrails.engine.entities.edges import END, NO_DIGIT_AFTER, START
+from guardrails.engine.tables import Tables
 
 _ISSUED = re.compile(
     rb"""
@@ -49,14 +50,16 @@ _GROUP = re.compile(r"\d+")
 _SEPARATOR = r"(?: - |[ \t]{1,2}|[.\n-])"
 
 
-def _card(match: Match[str]) -> tuple[int, int] | None:
+def _card(match: Match[str], tables: Tables) -> tuple[int, int] | None:
     candidate = match[0]
     if match.lastgroup == "plain":
-        return match.span() if _is_card(match, digits_of(candidate), is_usual=True) else None
+        return (
+            match.span() if _is_card(match, tables, digits_of(candidate), is_usual=True) else None
+        )
     groups = list(_GROUP.finditer(candidate))
     covered = 0
     for is_usual, count, digits in _spellings(groups):
-        if _is_card(match, digits, is_usual):
+        if _is_card(match, tables, digits, is_usual):
             covered = count
             break
     # The first groups may pass by chance, with the real card starting among them. Hide both.
@@ -89,12 +92,12 @@ def _spellings(groups: list[re.Match[str]]) -> list[tuple[bool, int, bytes]]:
     return sorted(spellings, reverse=True)
 
 
-def _is_card(match: Match[str], digits: bytes, is_usual: bool) -> bool:
+def _is_card(match: Match[str], tables: Tables, digits: bytes, is_usual: bool) -> bool:
     if not passes_luhn(digits):
         return False
     if is_usual and _ISSUED.fullmatch(digits) and not (len(digits) == 13 and _is_barcode(digits)):
         return not (match[0].isdigit() and _CUE.is_overruled(match))
-    return digits.strip(b"0") != b"" and _CUE.introduces(match)
+    return digits.strip(b"0") != b"" and _CUE.introduces(match, tables)
 
 
 def _is_barcode(digits: bytes) -> bool:

@@ -6,8 +6,8 @@ import unicodedata
 from ahocorasick_rs import BytesAhoCorasick, Implementation, MatchKind
 from regex import Match
 
-from guardrails.engine.entities.columns import far_labels
 from guardrails.engine.entities.edges import text_before
+from guardrails.engine.tables import Tables
 
 # What may stand between a cue word and the number that it names.
 _NUMBER_WORDS = (
@@ -87,14 +87,14 @@ class Cue:
         """Whether a value of evident format is labelled as something else, with no cue in sight."""
         return REFERENCES.names(match) and self.gap(match) is None
 
-    def introduces(self, match: Match[str]) -> bool:
+    def introduces(self, match: Match[str], tables: Tables) -> bool:
         """Whether a cue word is near, and not taken by another label or number, or heads it."""
         gap = self.gap(match)
-        return (gap is not None and is_unclaimed(gap)) or self.heads(match)
+        return (gap is not None and is_unclaimed(gap)) or self.heads(match, tables)
 
-    def heads(self, match: Match[str]) -> bool:
+    def heads(self, match: Match[str], tables: Tables) -> bool:
         """Whether a cue word names the candidate's column or list."""
-        gaps = map(self.gap_in, far_labels(match))
+        gaps = map(self.gap_in, tables.labels(match))
         return any(gap is not None and is_naming(gap) for gap in gaps)
 
 

@@ -5,7 +5,8 @@ import re
 from regex import Match
 
 from guardrails.engine.detector import Detector, Entity
-from guardrails.engine.entities.edges import AFTER_ESCAPE, END
+from guardrails.engine.entities.edges import AFTER_ESCAPE, END, text_before
+from guardrails.engine.tables import Tables
 
 # Latin, Greek and Cyrillic, with accents composed or not. Scripts that are written without spaces,
 # or that join words to an address, stay out: they would be swallowed, and held on a stream.
@@ -13,6 +14,7 @@ _LETTERS = r"a-zA-Z\u00c0-\u00d6\u00d8-\u00f6\u00f8-\u024f\u0300-\u04ff\u1e00-\u
 _ALNUM = rf"{_LETTERS}0-9"
 _IN_MAILBOX = rf"[{_ALNUM}_.+'’-]"
 _AT = r"(?:@|%40|\\u0040|&#0?64;|&#x40;)"
+_AT_SIGN = re.compile(_AT)
 _ESCAPED_LETTER = r"\\u0(?:0[c-fC-F]|1[0-9a-fA-F])[0-9a-fA-F]"
 
 _NOT_INSIDE_ESCAPE = (
@@ -20,9 +22,11 @@ _NOT_INSIDE_ESCAPE = (
     r"|(?<=\x1b\[|\x1b\[[0-9];)[0-9]{1,2}m)"
 )
 _START = rf"(?:(?<![{_ALNUM}]){_NOT_INSIDE_ESCAPE}|{AFTER_ESCAPE})"
+# A `%` that encodes other ASCII, such as a space or a comma, ends the mailbox.
+_JOINER = rf"%2[BbDdEe]|%5[Ff]|%(?![0-7][0-9A-Fa-f])[{_ALNUM}]|(?P<sign>[&=])[{_ALNUM}]|\\_"
 _MAILBOX = (
     rf"(?:[{_ALNUM}]|{_ESCAPED_LETTER}){_IN_MAILBOX}{{0,63}}+"
-    rf"(?:(?:%2[Bb]|\\_|{_ESCAPED_LETTER}){_IN_MAILBOX}{{0,24}}+){{0,5}}"
+    rf"(?:(?:{_JOINER}|{_ESCAPED_LETTER}){_IN_MAILBOX}{{0,24}}+){{0,5}}"
 )
 _DOMAIN = (
     rf"(?:[{_ALNUM}][{_ALNUM}_-]{{0,62}}+\.){{1,8}}"
@@ -30,14 +34,23 @@ _DOMAIN = (
 )
 
 # File names, systemd units and Python's matrix product also have an @ with dots after it.
-_NOT_TOP_LEVEL = frozenset(
+_EXTENSIONS = frozenset(
     {
         *("png", "jpg", "jpeg", "gif", "svg", "webp", "avif", "ico", "pdf", "txt", "log", "html"),
         *("js", "mjs", "cjs", "ts", "tsx", "jsx", "css", "json", "yaml", "yml"),
+        *("min", "bundle", "chunk", "module", "esm", "umd", "spec", "config"),
         *("gz", "tgz", "tar", "jar", "exe", "dll", "service", "socket", "timer", "mount", "slice"),
-        *("transpose", "reshape", "view", "sum"),
     }
 )
+_METHODS = frozenset({"transpose", "reshape", "view", "sum"})
+_INNER_ENDING = re.compile(rf"\.(xn--[a-z0-9-]+|[{_LETTERS}]{{2,24}})(?=[._-])")
+_IMAGE_SCALE = re.compile(r"\dx[._-]")
+# Mailing lists and forwarders write one address into the mailbox of another, with `=`.
+_REWRITTEN = re.compile(
+    r"(?i)(?:srs[01]|(?:ms)?prvs1?|btv1)=|bounces?[+-]|[^=]*\+[^=]*="
+    r"|[^=]+=[^=]+\.(?:com|org|net|edu|gov|io|co\.uk)$"
+)
+_IN_QUERY = re.compile(r"[?&][^\s\"<>]*$")
 _VERSION = re.compile(r"v?\d+\.\d+\b")
 _STRING_PREFIXES = ("b'", "f'", "r'", "u'", "E'")
 _RESERVED = re.compile(
@@ -45,24 +58,50 @@ _RESERVED = re.compile(
 )
 
 
-def _address(match: Match[str]) -> tuple[int, int] | None:
-    candidate, (domain, ending) = match[0], match.groups()
-    if ending in _NOT_TOP_LEVEL or _VERSION.match(domain) or candidate.startswith("git@"):
+def _address(match: Match[str], _: Tables) -> tuple[int, int] | None:
+    candidate, (sign, domain, ending) = match[0], match.groups()
+    if ending in _METHODS or _VERSION.match(domain) or candidate.startswith("git@"):
         return None
+    if sign and not _signs_are_in_mailbox(match):
+        return None
+    start, end = match.span()
+    if ending in _EXTENSIONS:
+        if not (length := _domain_in_file_name(domain)):
+            return None
+        end += length - len(domain)
     if ".." in candidate:  # An ellipsis, which no address holds.
-        start = candidate.rindex("..") + 2
-        return (match.start() + start, match.end()) if candidate[start].isalnum() else match.span()
-    if candidate.startswith(_STRING_PREFIXES):
-        return match.start() + 2, match.end()
-    return match.span()
+        skipped = candidate.rindex("..") + 2
+        return (start + skipped if candidate[skipped].isalnum() else start), end
+    return (start + 2 if candidate.startswith(_STRING_PREFIXES) else start), end
+
+
+def _domain_in_file_name(name: str) -> int:
+    """The length of the domain that begins a name such as `acme.com.pdf`, or 0."""
+    if _IMAGE_SCALE.match(name):
+        return 0
+    endings = _INNER_ENDING.finditer(name)
+    return max((each.end() for each in endings if each[1] not in _EXTENSIONS), default=0)
+
+
+def _signs_are_in_mailbox(match: Match[str]) -> bool:
+    """Whether `&` and `=` belong to the address, and not to a query or an assignment round it."""
+    mailbox, before = _AT_SIGN.split(match[0])[0], text_before(match)
+    if before.endswith(("<", "mailto:")):
+        return True
+    if "=" not in mailbox:
+        return not _IN_QUERY.search(before)
+    is_parameter = "&" in mailbox or before.endswith(("?", "&"))
+    return not is_parameter and _REWRITTEN.match(mailbox) is not None
 
 
 EMAIL = Entity(
     name="email",
     title="Email address",
     group="personal",
-    matches="Addresses with accents, apostrophes, `+` tags, punycode or `%40`",
-    leaves="`pkg@1.2.3`, `logo@2x.png`, `git@` remotes, hosts with no dot, `jo at example dot com`",
+    matches="Addresses with accents, apostrophes, `+` tags, punycode or `%40`, also in a file "
+    "name. `&`, `%` and a mailing list's `=` count as part of the mailbox",
+    leaves="`pkg@1.2.3`, `logo@2x.png`, `git@` remotes, hosts with no dot, "
+    "`jo at example dot com`, the `name=` before an address",
     detectors=(
         Detector(
             pattern=rf"{_START}{_MAILBOX}{_AT}(?P<domain>{_DOMAIN}){END}(?!\(\))",

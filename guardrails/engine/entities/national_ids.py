@@ -13,6 +13,7 @@ from regex import Match
 from guardrails.engine.detector import Detector, Entity
 from guardrails.engine.entities.cues import Cue
 from guardrails.engine.entities.edges import NUMBER_END, NUMBER_START, WORD_EDGE, text_before
+from guardrails.engine.tables import Tables
 
 _SEPARATORS = re.compile("[ ./-]")
 _NEVER = "(?!)"
@@ -54,13 +55,13 @@ def _identifier(
     cue = Cue(cues)
     is_own_spelling = re.compile(own_spelling).fullmatch
 
-    def validate(match: Match[str]) -> tuple[int, int] | None:
+    def validate(match: Match[str], tables: Tables) -> tuple[int, int] | None:
         stands_alone = (
             is_own_spelling(match[0])
             and not _is_in_row(match)
             and (is_valid_alone is None or is_valid_alone(match[0]))
         )
-        if not ((stands_alone and not cue.is_overruled(match)) or cue.introduces(match)):
+        if not ((stands_alone and not cue.is_overruled(match)) or cue.introduces(match, tables)):
             return None
         return match.span() if is_valid(_SEPARATORS.sub("", match[0]).upper()) else None
 

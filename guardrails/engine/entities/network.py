@@ -8,6 +8,7 @@ from regex import Match
 from guardrails.engine.detector import Detector, Entity
 from guardrails.engine.entities.cues import Cue
 from guardrails.engine.entities.edges import END, NO_DIGIT_AFTER, START, text_before
+from guardrails.engine.tables import Tables
 
 _HEX = "[0-9A-Fa-f]"
 _OCTET = r"(?:25[0-5]|2[0-4][0-9]|[01]?[0-9]{1,2})"
@@ -52,7 +53,7 @@ _RESERVED = (
 )
 
 
-def _ipv4(match: Match[str]) -> tuple[int, int] | None:
+def _ipv4(match: Match[str], tables: Tables) -> tuple[int, int] | None:
     address = match[0]
     if address.endswith(".000"):  # An amount, with dots between the thousands.
         return None
@@ -70,7 +71,7 @@ def _ipv4(match: Match[str]) -> tuple[int, int] | None:
     )
     is_version = _VERSION.match(address) and _ABOUT_VERSIONS.gap(match) is not None
     if in_package or is_version or _is_section(match):
-        return match.span() if _ADDRESS_WORDS.introduces(match) else None
+        return match.span() if _ADDRESS_WORDS.introduces(match, tables) else None
     return match.span()
 
 
@@ -82,7 +83,7 @@ def _is_section(match: Match[str]) -> bool:
     return bool((match["title"] and _HEADING_START.search(before)) or _CITATION.search(before))
 
 
-def _ipv6(match: Match[str]) -> tuple[int, int] | None:
+def _ipv6(match: Match[str], _: Tables) -> tuple[int, int] | None:
     """Tell an address from `a::b`, the slice `x[::1]` and a fingerprint of hex pairs."""
     groups = [group for group in match[0].split(":") if group]
     if len(groups) >= 4:
@@ -134,11 +135,11 @@ _MAC_LABEL = r"(?i:(?:mac|bssid|hwaddr)(?:[_ -]?addr(?:ess)?)?(?: is)?)[\\\"':= 
 _PAIR = rf"{_HEX}{{2}}"
 
 
-def _mac(match: Match[str]) -> tuple[int, int] | None:
+def _mac(match: Match[str], tables: Tables) -> tuple[int, int] | None:
     # With no letter, pairs may be a date and time, and groups of four any number.
     has_letter = match[0].lower() != match[0].upper()
     is_evident = has_letter or ":" in match[0] or match[0].startswith("00")
-    return match.span() if is_evident or _MAC_WORDS.introduces(match) else None
+    return match.span() if is_evident or _MAC_WORDS.introduces(match, tables) else None
 
 
 MAC_ADDRESS = Entity(
@@ -161,7 +162,7 @@ MAC_ADDRESS = Entity(
             pattern=rf"{START}{_MAC_LABEL}(?P<address>{_HEX}{{12}}){END}",
             trigger=rf"{_MAC_LABEL}{_HEX}",
             reach=24,
-            validate=lambda match: match.span("address"),
+            validate=lambda match, _: match.span("address"),
         ),
     ),
     is_reserved=lambda value: re.sub("[:.-]", "", value).lower().startswith("00005e0053"),

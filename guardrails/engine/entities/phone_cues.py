@@ -10,6 +10,7 @@ from enum import IntEnum
 from regex import Match
 
 from guardrails.engine.entities.cues import Cue, continues_list, is_naming, is_unclaimed
+from guardrails.engine.tables import Tables
 
 PHONE_WORDS = Cue("""
     phone | phones | phonenum* | phoneno | telephone* | cellphone | tel | ph: | ph. | mob | mobile
@@ -62,7 +63,7 @@ class Strength(IntEnum):
     STRONG = 3  # `phone: 5550132`
 
 
-def strength_before(match: Match[str]) -> Strength:
+def strength_before(match: Match[str], tables: Tables) -> Strength:
     strength = Strength.NONE
     gap = PHONE_WORDS.gap(match)
     if gap is not None and is_unclaimed(gap):
@@ -70,7 +71,7 @@ def strength_before(match: Match[str]) -> Strength:
             return Strength.STRONG
         if _FIRST_ROW.fullmatch(gap):
             strength = Strength.WEAK
-    if PHONE_WORDS.heads(match):
+    if PHONE_WORDS.heads(match, tables):
         return Strength.STRONG
     gap = _VERBS.gap(match)
     if gap is not None and is_unclaimed(gap):

@@ -15,6 +15,7 @@ from guardrails.engine.entities.phone_cues import (
     strength_before,
     strength_needed,
 )
+from guardrails.engine.tables import Tables
 
 _EXTENSION = r"(?:,? ?(?i:x|ext\.?|extension|poste|int\.|durchwahl)[ :]{0,2}[0-9]{1,6}(?![0-9]))?"
 # The commonest spelling is told by the pattern alone, which saves the validator most of its work.
@@ -92,7 +93,7 @@ _FROM_NORTH_AMERICA = re.compile(r"011[ -][1-9]\d{0,2}\D")
 _RESERVED = re.compile(rb"1?(?:\d{3})?55501\d\d|(?:440?|0)(?:7700900|2079460|1632960)\d{3}")
 
 
-def _phone(match: Match[str]) -> tuple[int, int] | None:
+def _phone(match: Match[str], tables: Tables) -> tuple[int, int] | None:
     start = match.start()
     run, _ = match.groups()
     if run is None:
@@ -107,7 +108,7 @@ def _phone(match: Match[str]) -> tuple[int, int] | None:
             return start, end
         readings.append((number, end, word_after))
     if readings:
-        strength = strength_before(match)
+        strength = strength_before(match, tables)
         for number, end, word_after in readings:
             if max(strength, strength_after(word_after)) >= strength_needed(number):
                 return start, end

@@ -13,6 +13,7 @@ from guardrails.engine.entities.edges import (
     NUMBER_START,
     text_before,
 )
+from guardrails.engine.tables import Tables
 
 _CUE = Cue("""
     ssn | ssns | ss# | ss # | ss no | ss number | social security | socialsecurity* | social sec
@@ -23,10 +24,10 @@ _CUE = Cue("""
 _ISSUED = re.compile(r"(?!000|666|9)\d{3}(?:-(?!00)\d\d-| (?!00)\d\d )(?!0000)\d{4}")
 
 
-def _ssn(match: Match[str]) -> tuple[int, int] | None:
+def _ssn(match: Match[str], tables: Tables) -> tuple[int, int] | None:
     if _ISSUED.match(match[0]) and not _is_part_of_more(match) and not _CUE.is_overruled(match):
         return match.span()
-    return match.span() if _CUE.introduces(match) else None
+    return match.span() if _CUE.introduces(match, tables) else None
 
 
 def _is_part_of_more(match: Match[str]) -> bool:

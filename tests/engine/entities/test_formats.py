@@ -19,6 +19,15 @@ TABLES = {
         WHERE email LIKE '%«abel@example.com»%'
         راسلني على«jane@example.com»من فضلك 메일은«jane@example.com»입니다
         «jane\_doe@example.com» and «jane&#64;example.com»
+        «jane@acme.com».pdf, «jane@corp.io».txt, /out/«jo@mail.acme.co.uk».tar.gz
+        «jo@acme.com»_report.pdf, «jo@acme.com»-2026.log, «jo@163.com».2.json, «jo@a.xn--p1ai».txt
+        app@2x.min.js, logo@2x.dark.png, app@latest.min.js, x@main.tar.gz, x@self.weight.view(2)
+        «r&d@acme.com», «tom&jerry@acme.com», email=«r&d@acme.com», «jane%acme.com@relay.org»
+        «list-jane=acme.com@lists.org», «SRS0=Hx4=TT=acme.de=jane@fwd.org», «jo+id=7@acme.com»
+        From: <«first=last@acme.com»>, mailto:«a=b@acme.com» to=«bounce-7-jo=acme.de@lists.org»
+        /q?a=1&to=«jane@acme.com»&cc=«jo.doe@acme.com»&«al@acme.com» /q?x=1&«bo@acme.com»
+        q=a+b&to=«jane@acme.com» user.email=«jane+x@acme.com» url=git@github.com:acme/app.git
+        /q?to=«ren%C3%A9%2Edoe%40acme.com» to%3D«jo%40acme.com»
         see...«jane@example.com»...or not
         lodash@4.17.21, react@18.2.0.tgz, pkg@1.0.0-alpha.beta, @types/node@latest
         logo@2x.png, icon@3x.webp, getty@tty1.service, git@github.com:acme/app.git

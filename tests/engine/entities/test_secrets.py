@@ -96,6 +96,10 @@ IN_CONTEXT = {
         mongodb+srv://app:«p@ss:w0rd%21»@cluster0.example.net/?retryWrites=true
         {"a":"amqp://guest:«guest»@rabbit","b":"jo@example.com"}
         postgres://app:«Zx9/<a12>+k=»@db and http://localhost:5173/node/modules@latest
+        postgres://app:«p@ss/w0rd»@db/app, mysql://app:«a/b@c!»@db.internal:3306/app
+        amqp://app:«x@y/z@1/2»@10.0.0.7 and redis://a:«b1c2»@cache/0,redis://c:«d3e4»@cache/1
+        https://jo:«hunter2»@npm.acme.com/@acme/app@1.2 http://jo:«hunter2»@localhost/a@b
+        https://jo:«hunter2»@db:8080/?to=jo@acme.com http://localhost:5173/@fs/app@1/x
         postgres://app:${DB_PASSWORD}@db, mysql://user:password@host, https://u:<password>@host
         http://localhost:8080?to=jo@example.com, https://example.com:443/@jo, ssh://git@host:22
     """,
@@ -105,6 +109,11 @@ IN_CONTEXT = {
         authorization: token «<h40>».
         {"auths": {"registry.example.com": {"auth": "«am86aHVudGVyMmh1bnRlcg==»"}}}
         _auth=«am86aHVudGVyMmh1bnRlcg==»⏎{"auth": "ClientKeyStore"}⏎use_auth = BasicCredential
+        Cookie: theme=dark; _ga=GA1.2.1234567890.1234567890; sessionid=«7<a31>»; lang=en
+        Set-Cookie: JSESSIONID=«7<h31>»; Path=/⏎Cookie: PHPSESSID=«7<a25>»
+        {"Cookie": "connect.sid=«s%3A<a24>.<a30>»; _shop_session=«7<a40>%3D»"}
+        Cookie: sessionid=YOUR_SESSION_ID_1_HERE; session=expired; sid=${SESSION_ID_FOR_USER_1}
+        a = 1; session=requests2.sessions.Session(); run(session_id=default_session_2026)
         Bearer $TOKEN, Bearer YOUR_API_KEY_HERE, Bearer {token}, Bearer <access-token>
         Bearer authentication needs bearer responsibilities; the bearer token-based scheme
     """,
@@ -148,6 +157,11 @@ IN_CONTEXT = {
         The password for the admin account is «Tr0ub4dor» but the password for Jo is wrong
         {"secret": "projects/123/secrets/db", "SECRET": "arn:aws:secretsmanager:eu-west-1:1"}
         My password: «Hunter2!»
+        user: jo pass: «swordfish1»⏎login: jo⏎pass: «swordfish»⏎
+        pw: «hunter2», PW=«Tr0ub4dor» and the wifi pass: «Hunter2!» {"pass": "«hunter2»"}
+        jo@acme.com / pw: «20260102»
+        --- PASS: TestLogin2 (0.00s)⏎PASS: test_v2.py⏎pass: 1234, fail: 0⏎pass: 120ms⏎pass: 98.5%
+        second pass: mem2reg, boarding pass: BA2490, bypass: rule42, pass: true, pw = getpwnam(u2)
         password = request.form["password"]; token = get_token(); api_key=os.environ["API_KEY"]
         def login(password: str, token: AccessToken, api_key: SecretStr | None = None):
         connect(password=password, token=self.token, secret=settings.CLIENT_SECRET)
