@@ -98,9 +98,8 @@ def holding(trace, contents):
 def files_holding(trace, paths):
     found = set()
     for path in paths:
-        with suppress(FileNotFoundError, IsADirectoryError):
-            content = path.read_bytes() if not path.is_socket() else b""
-            if holding(trace, [content]):
+        with suppress(FileNotFoundError):
+            if path.is_file() and holding(trace, [path.read_bytes()]):
                 found.add(path.name)
     return found
 
