@@ -5,6 +5,7 @@ import json
 import logging
 from contextlib import suppress
 from dataclasses import asdict
+from itertools import count
 from math import inf
 from pathlib import Path
 
@@ -21,6 +22,8 @@ from matches.storing import store
 logger = logging.getLogger(__name__)
 
 MOVE_SECONDS = 0.5
+# A process looks for the spools of dead ones in its first turn, and then once in this many.
+ORPHAN_TURNS = 10
 LAST_MOVE_SECONDS = 5
 # Blank lines, which hold no record: they only find out whether there is room again.
 PROBE = b"\n" * 4096
@@ -50,6 +53,7 @@ class SpoolRecorder:
         self._root = root or settings.DATA_DIR / "spool"
         self._database = Database("recording")
         self._moving = True
+        self._written = False
 
     async def start(self) -> None:
         self._spool = Spool.create(self._root)
@@ -74,6 +78,7 @@ class SpoolRecorder:
         return waiting_bytes(self._root)
 
     def _append(self, line: bytes) -> None:
+        self._written = True
         try:
             self._writer.append(line)
         except OSError as error:
@@ -84,13 +89,13 @@ class SpoolRecorder:
         self.working = True
 
     async def _keep_moving(self) -> None:
-        while True:
+        for turn in count():
             await asyncio.sleep(MOVE_SECONDS)
             if not self.working:
                 with suppress(OSError):
                     self._append(PROBE)
             try:
-                await self._move()
+                await self._move(orphans=turn % ORPHAN_TURNS == 0)
             except Exception as error:
                 if self._moving:
                     logger.error("Records stay in the spool for now: %s", type(error).__name__)
@@ -98,12 +103,16 @@ class SpoolRecorder:
             else:
                 self._moving = True
 
-    async def _move(self) -> None:
+    async def _move(self, orphans: bool) -> None:
+        behind = self._written or not self._moving
         # In an outage, segments are left to fill instead of piling up by the thousand.
         if self._moving:
             self._writer.seal()
-        await self._database.run(move, self._spool, self._writer.segment)
-        await self._database.run(move_orphans, self._root)
+            self._written = False
+        if behind:
+            await self._database.run(move, self._spool, self._writer.segment)
+        if orphans or not self._moving:
+            await self._database.run(move_orphans, self._root)
 
 
 def move_orphans(root: Path) -> None:

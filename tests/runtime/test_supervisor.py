@@ -29,12 +29,12 @@ def test_a_child_that_missed_the_signal_is_asked_again(tmp_path):
 def test_a_child_that_keeps_failing_is_tried_less_often_and_a_killed_one_is_not(monkeypatch):
     child = Child("worker", print, ())
     monkeypatch.setattr(child, "kill", lambda: None)
-    monkeypatch.setattr(child, "start", lambda _: None)
+    monkeypatch.setattr(child, "start", lambda *_: None)
 
     def pause_after(code):
         child.process = type("Dead", (), {"exitcode": code, "pid": 0})
         child.started_at = time.monotonic() - child.pause
-        child.restart_if_dead([])
+        child.restart_if_dead([], None)
         return child.pause
 
     assert [pause_after(1) for _ in range(6)] == [2, 4, 8, 16, 30, 30]

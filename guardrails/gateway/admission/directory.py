@@ -9,6 +9,7 @@ import logging
 from time import monotonic
 
 from django.conf import settings
+from django.db import connection
 
 from guardrails.gateway.admission.lease import Lease
 from guardrails.gateway.admission.snapshot import Grant, Snapshot
@@ -20,6 +21,7 @@ logger = logging.getLogger(__name__)
 
 HEARTBEAT_SECONDS = 1.0
 LOAD_SECONDS = 10.0
+REVISIONS = f"SELECT id, revision FROM {Workspace._meta.db_table}"
 
 
 def unavailable(what: str = "the gateway cannot read its database") -> Refusal:
@@ -28,7 +30,10 @@ def unavailable(what: str = "the gateway cannot read its database") -> Refusal:
 
 
 def read_revisions() -> dict[int, int]:
-    return dict(Workspace.objects.order_by().values_list("id", "revision"))
+    """In SQL, as this runs up to eight times a second, and the ORM would triple its cost."""
+    with connection.cursor() as cursor:
+        cursor.execute(REVISIONS)
+        return dict(cursor.fetchall())
 
 
 class Directory:
