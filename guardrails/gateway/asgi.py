@@ -30,7 +30,7 @@ class Responder(Protocol):
 
     async def begin(self, headers: Headers) -> None: ...
 
-    async def write(self, events: bytes) -> None: ...
+    def write(self, events: bytes) -> Awaitable[None]: ...
 
     async def end(self, events: bytes) -> None: ...
 
@@ -49,9 +49,9 @@ class AsgiResponder:
         unbuffered = ((b"cache-control", b"no-cache"), (b"x-accel-buffering", b"no"))
         await self._start(200, (*headers, *unbuffered))
 
-    async def write(self, events: bytes) -> None:
+    def write(self, events: bytes) -> Awaitable[None]:
         # The server suspends this while the client's socket is full, which slows the provider.
-        await self._send({"type": "http.response.body", "body": events, "more_body": True})
+        return self._send({"type": "http.response.body", "body": events, "more_body": True})
 
     async def end(self, events: bytes) -> None:
         await self._send({"type": "http.response.body", "body": events})

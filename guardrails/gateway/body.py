@@ -88,9 +88,11 @@ def _too_deep(document: Document) -> bool:
             child
             for node in level
             for child in (node.values() if type(node) is dict else node)
-            if type(child) in (dict, list)
+            if type(child) is dict or type(child) is list
         ]
-    return bool(level)
+        if not level:
+            return False
+    return True
 
 
 def _too_large(limit: int) -> Refusal:

@@ -104,6 +104,10 @@ class Places:
                 if type(member) in (str, dict, list):
                     self.read(value, index, f"{location}[{index}]", voice, field)
         elif type(value) is dict:
+            if _is_plain_turn(value) and voice.role != "tool":
+                text = voice.text(value["content"], locate(location, "content"), self._structured)
+                self.add(value, "content", text)
+                return
             kind = _type_of(value) or (_untyped_medium(value) if field == "content" else "")
             if kind in vocabulary.MEDIA:
                 self._read_media(holder, key, location, voice, kind)
@@ -234,6 +238,16 @@ class Places:
 _NOT_CAPTIONS = vocabulary.PAYLOADS | {"content", "text"}
 # A signed summary is not among them: without it, the conversation would be lost.
 _REASONING = ("thinking", "reasoning.text")
+
+
+def _is_plain_turn(node: Document) -> bool:
+    """Most turns are only a role and a text, and need none of the tests in `read_fields`."""
+    return (
+        len(node) == 2
+        and node.get("role") in ("user", "assistant", "system")
+        and type(node.get("content")) is str
+        and node["content"] != ""
+    )
 
 
 def _type_of(node: Document) -> str:

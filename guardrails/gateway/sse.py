@@ -4,10 +4,14 @@ The reader works on bytes, so a character split between reads needs no care and 
 line. Comments, `id`, `retry` and empty events are dropped: they break the OpenAI Python client.
 """
 
+import re
+
 MAX_EVENT_BYTES = 32 * 2**20
 COMMENT = b": keep-alive\n\n"
 
 _BYTE_ORDER_MARK = b"\xef\xbb\xbf"
+# What nearly every read of a live stream is: one whole event, plainly written.
+_ONE_EVENT = re.compile(rb"(?:event: ([\w.]+)\n)?data: (\{.*\})\n\n")
 
 # Its name (b"" if it has none) and its data.
 Event = tuple[bytes, bytes]
@@ -28,6 +32,9 @@ class EventReader:
         if self._after_return or b"\r" in chunk:
             chunk = self._with_line_feeds(chunk)
         unfinished = self._unfinished
+        if not unfinished and (only := _ONE_EVENT.fullmatch(chunk)):
+            self._at_start = False
+            return [(only[1] or b"", only[2])]
         if unfinished:
             # Only new bytes are searched, so an event that comes in many reads costs linear time.
             searched = len(unfinished) - 1

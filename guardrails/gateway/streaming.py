@@ -1,6 +1,7 @@
 """Carries a provider's stream to the client: edited as it comes, untouched, or held whole."""
 
-from collections.abc import Iterator
+import asyncio
+from collections.abc import Awaitable, Iterator
 from contextlib import contextmanager, suppress
 
 from guardrails.gateway import sse
@@ -44,7 +45,8 @@ class Stream:
     async def run(self, reply: Reply) -> None:
         """Returns with the last events unsent, so that the call is recorded before it ends."""
         with from_provider():
-            await self._read(reply)
+            # In a task of its own, a chunk wakes this loop alone, and not its dozen callers too.
+            await asyncio.create_task(self._read(reply))
             await self._complete()
 
     def refuse(self, refusal: Refusal) -> None:
@@ -82,11 +84,8 @@ class Stream:
                 self._wrote = True
                 await self._responder.write(events)
 
-    async def _take(self, name: bytes, data: bytes) -> None:
-        if data == DONE:
-            await self._close(announced=True)
-        else:
-            await self.editor.take(load_object(data))
+    def _take(self, name: bytes, data: bytes) -> Awaitable[None]:
+        return self._close(announced=True) if data == DONE else self.editor.take(load_object(data))
 
     async def _close(self, announced: bool) -> None:
         await self.editor.close(announced)

@@ -28,17 +28,8 @@ class Voice(NamedTuple):
         return self.from_tool() if kind.endswith(vocabulary.TOOL_RESULT_TYPES) else self
 
     def text(self, text: str, location: str, json: bool = False) -> Text:
-        return Text(
-            text,
-            location,
-            role=self.role,
-            latest=self.latest,
-            tool_call=self.tool_call,
-            json=json,
-            source=self.source,
-            earlier_turn=self.earlier_turn,
-            aside=self.aside,
-        )
+        role, latest, tool_call, source, earlier_turn, aside = self
+        return Text(text, location, role, latest, tool_call, json, source, earlier_turn, aside)
 
 
 ASSISTANT = Voice("assistant")

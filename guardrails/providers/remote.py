@@ -44,10 +44,7 @@ class Remote:
         self.secret = provider.api_key
         self._base_url = str(URL(provider.base_url)).rstrip("/")
         self._allow_private = provider.allow_private
-        self._patience = settings.PROVIDER_TIMEOUT_SECONDS
-        self._timeout = aiohttp.ClientTimeout(
-            sock_connect=outbound.CONNECT_SECONDS, sock_read=self._patience
-        )
+        self.patience: float = settings.PROVIDER_TIMEOUT_SECONDS
         self._models: list[str] = []
         self._models_expire = 0.0
         self._listing = asyncio.Lock()
@@ -69,15 +66,13 @@ class Remote:
     ) -> Reply:
         url = f"{self._base_url}{path}?{query}" if query else self._base_url + path
         try:
-            # `sock_read` starts only once the body is sent, which a stuck provider prevents.
-            async with asyncio.timeout(self._patience):
+            async with asyncio.timeout(self.patience):
                 response = await outbound.session(self._allow_private).request(
                     method,
                     URL(url, encoded=True),
                     data=body,
                     headers=self._request_headers(client_headers),
                     allow_redirects=False,
-                    timeout=self._timeout,
                 )
         except NETWORK_ERRORS as error:
             raise self.explain(error) from None
@@ -127,6 +122,10 @@ class RemoteReply:
     def __init__(self, remote: Remote, response: aiohttp.ClientResponse) -> None:
         self._remote = remote
         self._response = response
+        self._content = response.content
+        # aiohttp's `sock_read` sets a new timer for each chunk. This one moves on when it rings.
+        self._timer: asyncio.TimerHandle | None = None
+        self._waiting_since: float | None = None
         self.status = response.status
         self.streamed = False
         self.headers: list[tuple[bytes, bytes]] = []
@@ -155,15 +154,33 @@ class RemoteReply:
         return body
 
     async def next_chunk(self) -> bytes:
+        self._waiting_since = time.monotonic()
+        if self._timer is None and not self._content.is_eof():
+            self._check_silence()
         try:
-            return await self._response.content.readany()
+            return await self._content.readany()
         except NETWORK_ERRORS as error:
             self.close()
             raise self._remote.explain(error) from None
+        finally:
+            self._waiting_since = None
 
     def close(self) -> None:
+        if self._timer:
+            self._timer.cancel()
         # The connection of a finished answer is already back in the pool, and stays open.
         self._response.close()
+
+    def _check_silence(self) -> None:
+        """Only time spent waiting counts, so a slow client is not blamed on the provider."""
+        self._timer = None
+        if self._waiting_since is None:
+            return
+        left = self._waiting_since + self._remote.patience - time.monotonic()
+        if left > 0:
+            self._timer = asyncio.get_running_loop().call_later(left, self._check_silence)
+        else:
+            self._content.set_exception(TimeoutError())
 
 
 async def list_models(remote: Remote) -> list[str]:

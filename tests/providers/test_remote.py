@@ -154,6 +154,20 @@ def test_a_silent_provider_is_a_504_and_is_hung_up_on(mock, settings, reply):
     assert mock.requests[0].abandoned.wait(5)
 
 
+@pytest.mark.parametrize("pause", [0, 0.7], ids=["steady provider", "slow client"])
+def test_only_one_unbroken_wait_counts_as_silence(mock, settings, pause):
+    settings.PROVIDER_TIMEOUT_SECONDS = 0.5
+    mock.script(streamed([0.1, b"."] * 10))
+
+    async def read():
+        reply = await Remote(provider(mock.url)).send("POST", "/messages", b"{}", {})
+        first = await reply.next_chunk()
+        await asyncio.sleep(pause)
+        return first + await reply.read()
+
+    assert run(read()) == b"." * 10
+
+
 def test_a_cut_answer_is_an_error_and_not_an_end(mock):
     mock.script(streamed([b"data: 1\n\n", 0.05], cut_off=True))
     assert failure(provider(mock.url)) == (502, "provider_interrupted")

@@ -18,7 +18,8 @@ from guardrails.providers.upstream import Upstream, UpstreamError
 from guardrails.screening import Call, Finding
 
 MODEL_NAME = re.compile(rf"[ -~]{{1,{MAX_MODEL_NAME}}}")
-PUNCTUATION = re.compile(r"[\W_]+")
+# All but letters, digits, and the NUL that parts values.
+PUNCTUATION = re.compile(r"[^\w\0]+|_")
 WITHHELD = "[withheld]"
 # Far above any real call, and low enough that no sum of them overflows a column.
 MAX_CALL_TOKENS = 10**9
@@ -165,9 +166,9 @@ class Caller:
             return ""
         if model in self._grant.router.named_models:
             return model
-        letters = bare(model)
-        values = (bare(value) for finding in findings for value in finding.matched)
-        if any(value and value in letters for value in values):
+        values = [value.replace("\0", "") for finding in findings for value in finding.matched]
+        letters, *parts = bare("\0".join([model, *values])).split("\0")
+        if any(map(letters.__contains__, filter(None, parts))):
             return WITHHELD
         return WITHHELD if self.guardrail and self.guardrail.fires_on(model) else model
 

@@ -64,8 +64,19 @@ class ChatEditor(Editor):
 
     async def take(self, event: Document) -> None:
         choices = event.get("choices") or []
-        if len(choices) == 1 and await self._took_plain_text(event, choices[0]):
+        block = self._continued_by(event, choices[0]) if len(choices) == 1 else None
+        if block is None:
+            await self._take_any(event, choices)
             return
+        delta = choices[0]["delta"]
+        self.characters += len(delta["content"])
+        if released := await block.feed(delta["content"]):
+            delta["content"] = released
+            self.out.append(event)
+        if self.screen.stop:
+            raise self.screen.stop
+
+    async def _take_any(self, event: Document, choices: list[Document]) -> None:
         if event.get("error") or any(each.get("finish_reason") == "error" for each in choices):
             await self._take_error(event, choices)
             return
@@ -117,29 +128,21 @@ class ChatEditor(Editor):
     def put_delta(self, choice: Document, delta: Document) -> None:
         choice["delta"] = delta
 
-    async def _took_plain_text(self, event: Document, choice: Document) -> bool:
-        """The short path, for a chunk that only continues a choice's content."""
-        block = self._open_content.get(choice.get("index", 0))
+    def _continued_by(self, event: Document, choice: Document) -> TextBlock | None:
+        """The open content of a choice, if this chunk does nothing but add to it."""
         delta = choice.get("delta")
-        if not block or not delta or len(delta) != 1:
-            return False
-        text = delta.get("content")
         if (
-            type(text) is not str
+            type(delta) is not dict
+            or len(delta) != 1
+            or type(delta.get("content")) is not str
             or choice.get("finish_reason")
             or choice.get("logprobs")
             or event.get("usage")
             or not PLAIN_CHUNK.issuperset(event)
             or not PLAIN_CHOICE.issuperset(choice)
         ):
-            return False
-        self.characters += len(text)
-        if released := await block.feed(text):
-            delta["content"] = released
-            self.out.append(event)
-        if self.screen.stop:
-            raise self.screen.stop
-        return True
+            return None
+        return self._open_content.get(choice.get("index", 0))
 
     async def _take_error(self, event: Document, choices: list[Document]) -> None:
         """Text that comes with it may continue what is held, so it is dropped with that."""

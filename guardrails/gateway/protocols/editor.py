@@ -89,7 +89,7 @@ class Editor(ABC):
 
     def drain(self) -> bytes:
         events, self.out = self.out, []
-        return b"".join([self.frame(event) for event in events])
+        return b"".join(map(self.frame, events))
 
     def frame(self, event: Document) -> bytes:
         name = "".join(str(event.get("type", "message")).split()).encode("ascii", "replace")
