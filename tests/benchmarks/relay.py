@@ -6,13 +6,12 @@ Our CPU is that of every process of ours, until the calls' records are in the da
 import json
 import re
 import resource
-import sys
 import tempfile
 import time
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
-from statistics import median
+from statistics import mean, median
 
 import httpx2
 
@@ -31,21 +30,19 @@ from tests.benchmarks.relay_load import (
 )
 from tests.benchmarks.relay_provider import BLOCKS, DELTAS
 from tests.gateway.clients import PATHS, request_for
-from tests.peers import Peer
-from tests.server import ROOT, Server, family
+from tests.server import Server, family
 from tests.waiting import eventually
 
 PROMPT = with_values(ENGLISH, 2_000, 5)
 STREAMS = 1_000
+# Node is still compiling hot code after 10,000 calls. A count holds on a busy machine too.
+WARMING_CALLS = {"Portkey": 15_000, "LiteLLM": 100}
 FRAGMENT = re.compile(r'"(?:content|text|delta|arguments|partial_json)": ?"((?:[^"\\]|\\.)*)"')
 
 
-class Provider(Peer):
-    health = "/last"
-    env = {"PYTHONPATH": str(ROOT)}
-
-    def command(self):
-        return [sys.executable, "-m", "tests.benchmarks.relay_provider", str(self.port)]
+class Provider(relay_peers.Script):
+    def __init__(self):
+        super().__init__("relay_provider")
 
     def last_request(self):
         return httpx2.get(self.url + self.health, trust_env=False).text
@@ -81,20 +78,22 @@ def compared(name, unit, figures, **goals):
         yield Row(name, figures["Holdback"], unit, peer, figures[peer], goals.get(peer))
 
 
-def medians(targets, measure, rounds=3):
+def in_turns(targets, measure, rounds, average=median):
     turns = [[measure(target) for target in targets] for _ in range(rounds)]
-    return {target.name: median(each) for target, *each in zip(targets, *turns, strict=True)}
+    return {target.name: average(each) for target, *each in zip(targets, *turns, strict=True)}
+
+
+def warm(target):
+    calls = 0
+    while calls < WARMING_CALLS.get(target.name, 1_000):
+        calls += target.load(CHAT, request(), 0.5, 16)
+    target.load(CHAT, request(model="burst", stream=True), 0.5, 4)
 
 
 def beside_peers(server, provider, targets):
     for target in targets:
-        assert_masks(target, provider, CHAT, request())
-        assert_masks(target, provider, CHAT, request(model="burst", stream=True))
-        # Node compiles hot code only after thousands of calls.
-        target.load(CHAT, request(), 4 if target.name == "Portkey" else 1, 16)
-        target.load(CHAT, request(model="burst", stream=True), 0.5, 4)
-
-    cpu = medians(targets, lambda each: 1e3 * each.cpu_a_call(CHAT, request(), 1, 16))
+        warm(target)
+    cpu = in_turns(targets, lambda each: 1e3 * each.cpu_a_call(CHAT, request(), 0.7, 16), 5)
     yield from compared("CPU a request, 16 at once", "ms", cpu, Portkey=3, LiteLLM=25)
 
     memory = {target.name: megabytes(target.pid) for target in targets}
@@ -108,13 +107,17 @@ def beside_peers(server, provider, targets):
     yield from compared("Added median latency", "ms", added, Portkey=2)
 
     def chunks(model, rounds, **load):
+        """The mean, since a median would leave out what runs once in a few seconds."""
         body = request(model=model, stream=True)
-        return medians(
-            targets, lambda each: 1e6 * each.cpu_a_call(CHAT, body, **load) / DELTAS, rounds
+        return in_turns(
+            targets, lambda each: 1e6 * each.cpu_a_call(CHAT, body, **load) / DELTAS, rounds, mean
         )
 
     name = "CPU a chunk (Portkey masks none), "
-    yield from compared(name + "5 ms apart", "µs", chunks("paced", 3), Portkey=1.5, LiteLLM=20)
+    # A burst does not warm the code that waits between chunks.
+    for target in targets[:2]:
+        target.load(CHAT, request(model="paced", stream=True), 3, 32)
+    yield from compared(name + "5 ms apart", "µs", chunks("paced", 4), Portkey=1.5, LiteLLM=20)
     worker = replace(targets[0], pid=server.pid("gateway"))
     alone = worker.cpu_a_call(CHAT, request(model="paced", stream=True))
     yield Row("CPU a chunk, 5 ms apart, in the gateway worker alone", 1e6 * alone / DELTAS, "µs")
@@ -126,7 +129,7 @@ def without_peers(holdback, provider):
     def cost(path, body):
         # The first calls may start the processes that read large texts.
         holdback.load(path, body, 0, 4)
-        return 1e3 * holdback.cpu_a_call(path, body, 0.35, 4)
+        return 1e3 * holdback.cpu_a_call(path, body, 0.25, 4)
 
     def row(name, protocol, body):
         assert_masks(holdback, provider, PATHS[protocol], body)
@@ -163,7 +166,7 @@ def many_streams(server, holdback):
     return Row(f"Memory for each of {STREAMS:,} open streams", 1e3 * (many - few) / STREAMS, "KB")
 
 
-def idle(server, seconds=2):
+def idle(server, seconds=5):
     before = cpu_seconds(server.process.pid)
     time.sleep(seconds)
     spent = cpu_seconds(server.process.pid) - before
@@ -195,9 +198,16 @@ def rows():
         provider = stack.enter_context(Provider())
         url = f"{provider.url}/v1"
         holdback = guarded(server, url)
-        with relay_peers.portkey(url) as portkey, relay_peers.litellm(url, BLOCKS) as litellm:
+        with (
+            relay_peers.portkey(url) as portkey,
+            relay_peers.litellm(url, BLOCKS) as litellm,
+            relay_peers.bare(provider.url) as bare,
+        ):
+            for target in (holdback, portkey, litellm):
+                assert_masks(target, provider, CHAT, request())
+                assert_masks(target, provider, CHAT, request(model="burst", stream=True))
             yield idle(server)
-            yield from beside_peers(server, provider, [holdback, portkey, litellm])
+            yield from beside_peers(server, provider, [holdback, portkey, litellm, bare])
         yield from without_peers(holdback, provider)
         assert server.api("GET", "/api/guardrail/match").json()["results"]
         server.stop()

@@ -79,7 +79,7 @@ class Target:
         return (cpu_seconds(self.pid) - before) / calls
 
 
-def median_latencies(targets, request, rounds=8, calls=25):
+def median_latencies(targets, request, rounds=10, calls=40):
     """The targets take turns, so that whatever else the machine does meets them all."""
     body, times = json.dumps(request).encode(), {target.name: [] for target in targets}
 

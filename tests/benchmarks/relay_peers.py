@@ -1,10 +1,12 @@
 """Portkey and LiteLLM, each masking PII Shield's five kinds of value both ways by its own means."""
 
 import json
+import sys
 from contextlib import contextmanager
 
 from tests.benchmarks.relay_load import Target
-from tests.peers import LiteLLM, Portkey
+from tests.peers import LiteLLM, Peer, Portkey
+from tests.server import ROOT
 
 # One check with one pattern is Portkey's cheapest way, though every value gets the same mask.
 PATTERN = "|".join(
@@ -26,6 +28,25 @@ CONTENT_FILTER = {
         for name in ("email", "us_phone", "us_ssn", "visa", "ipv4")
     ],
 }
+
+
+class Script(Peer):
+    """A module of this package, given its port and `arguments`."""
+
+    health = "/last"
+    env = {"PYTHONPATH": str(ROOT)}
+
+    def __init__(self, module, *arguments):
+        self.module, self.arguments = f"{__package__}.{module}", arguments
+
+    def command(self):
+        return [sys.executable, "-m", self.module, str(self.port), *self.arguments]
+
+
+@contextmanager
+def bare(provider_origin):
+    with Script("relay_bare", provider_origin) as peer:
+        yield Target("A bare relay", peer.url, {}, peer.process.pid)
 
 
 @contextmanager
