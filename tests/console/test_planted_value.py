@@ -5,6 +5,7 @@ import json
 import threading
 from contextlib import contextmanager, suppress
 
+import psutil
 import psycopg
 import pytest
 import redis
@@ -122,6 +123,19 @@ def watching_the_broker(server):
 
 
 @contextmanager
+def slow_pickup(server):
+    """Pauses the worker for a moment, so that a message lies in the broker long enough to see."""
+    worker = psutil.Process(server.pid("interactive worker"))
+    resuming = threading.Timer(0.3, worker.resume)
+    worker.suspend()
+    resuming.start()
+    try:
+        yield
+    finally:
+        resuming.join()
+
+
+@contextmanager
 def watching_redis(url):
     seen = set()
     with redis.from_url(url) as client, client.monitor() as monitor:
@@ -229,8 +243,9 @@ def test_with_logging_off_a_matched_value_is_kept_nowhere(server, provider):
     with watching_the_broker(server) as messages:
         for action in ACTIONS:
             trial = {"rules": [rule(action)], "stage": "output", "text": TEXT, "stream": True}
-            assert server.api("POST", "/api/guardrail/test", trial).json()["action"] == action
-    assert messages, "no message was seen in the broker"
+            with slow_pickup(server):
+                assert server.api("POST", "/api/guardrail/test", trial).json()["action"] == action
+    assert any(b"tasks.trial" in each for each in messages), "no trial was seen in the broker"
     assert not holding(TRACE, messages)
     refused = server.api("POST", "/api/guardrail/test", {"stage": TEXT, "text": [TEXT]})
     assert (refused.status_code, TRACE in refused.text) == (400, False)
