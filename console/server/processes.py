@@ -60,10 +60,11 @@ def console_alone(listener: socket) -> None:
 
 
 def worker(queue: str) -> None:
-    from celery.beat import EmbeddedService, Scheduler
+    from celery.beat import EmbeddedService
     from celery.exceptions import CPendingDeprecationWarning, SecurityWarning
 
     from console.celery import app
+    from console.server.schedule import Schedule
 
     app.loader.import_default_modules()
     for category in (SecurityWarning, CPendingDeprecationWarning):
@@ -72,8 +73,7 @@ def worker(queue: str) -> None:
     pool: dict[str, Any] = {"pool": "solo", "concurrency": 1, "prefetch_multiplier": 1}
     if queue == INTERACTIVE:
         pool = {"pool": "threads", "concurrency": INTERACTIVE_THREADS, "prefetch_multiplier": 16}
-        # The default scheduler keeps a file in the working folder, and dies where it cannot.
-        EmbeddedService(app, thread=True, scheduler_cls=Scheduler).start()  # type: ignore[union-attr]
+        EmbeddedService(app, thread=True, scheduler_cls=Schedule).start()  # type: ignore[union-attr]
     # Celery says goodbye in plain text, which has no place in a JSON log.
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     app.Worker(
