@@ -34,8 +34,7 @@ async def read_body(receive: Receive, headers: Mapping[bytes, bytes], limit: int
 
 
 def parse_body(body: bytes) -> Document:
-    containers = body.count(b"{") + body.count(b"[")
-    if len(body) > MAX_VALUES and containers + body.count(b",") > MAX_VALUES:
+    if len(body) > MAX_VALUES and sum(map(body.count, (b"{", b"[", b","))) > MAX_VALUES:
         message = f"The request body has more than {MAX_VALUES:,} commas and brackets."
         raise Refusal(413, "request_too_large", message)
     try:
@@ -43,7 +42,7 @@ def parse_body(body: bytes) -> Document:
     except BadJson as error:
         message = f"The request body is not a valid JSON object: {error}."
         raise Refusal(400, "invalid_json", message) from None
-    if containers > MAX_DEPTH and _too_deep(document):
+    if _too_deep(document):
         message = f"The request body is nested more than {MAX_DEPTH} levels deep."
         raise Refusal(400, "invalid_json", message)
     return document

@@ -13,11 +13,15 @@ import threading
 from collections.abc import Sequence
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
+from dataclasses import fields
 from functools import cache, lru_cache
+from itertools import starmap
 from multiprocessing.util import Finalize
+from operator import attrgetter
+from typing import Any
 from weakref import WeakValueDictionary
 
-from guardrails.engine import Policy, Tally
+from guardrails.engine import Policy, Tally, Violation
 from guardrails.screening.json_reader import Unscreenable
 from guardrails.screening.pace import INLINE_WEIGHT
 from guardrails.screening.parts import Part, Text, read_parts
@@ -27,6 +31,11 @@ SHARE = min(os.cpu_count() or 1, 4)
 
 # What a text, or a scalar of a JSON text, counts as.
 PART_WEIGHT = 50
+
+# Texts and parts cross as tuples. Pickling them as objects took longer than reading them.
+Row = tuple[Any, ...]
+_TEXT_ROW = attrgetter(*(field.name for field in fields(Text)))
+_VIOLATION_ROW = attrgetter(*(field.name for field in fields(Violation)))
 
 _shares: WeakValueDictionary[int | None, asyncio.Semaphore] = WeakValueDictionary()
 
@@ -61,20 +70,20 @@ async def read_elsewhere(
     try:
         try:
             job = asyncio.get_running_loop().run_in_executor(
-                executor, _read, packed_policy, texts, stage, tally, keep
+                executor, _read, packed_policy, list(map(_TEXT_ROW, texts)), stage, tally, keep
             )
         except BaseException:
             share.release()
             raise
         # A caller that hangs up does not stop its process, so it must not free its share either.
         job.add_done_callback(lambda _: share.release())
-        parts, counted = await asyncio.shield(job)
+        rows, counted = await asyncio.shield(job)
     except BrokenProcessPool:
         if executor is _executor():
             shut_down()
         raise Unscreenable("the process that was reading the text died") from None
     tally.update(counted)
-    return parts
+    return [_from_row(row, texts) for row in rows]
 
 
 def shut_down() -> None:
@@ -113,6 +122,21 @@ def _unpack(packed_policy: bytes) -> Policy:
 
 
 def _read(
-    packed_policy: bytes, texts: Sequence[Text], stage: str, tally: Tally, keep: str | None
-) -> tuple[list[Part], Tally]:
-    return read_parts(_unpack(packed_policy), texts, stage, tally, keep), tally
+    packed_policy: bytes, rows: list[Row], stage: str, tally: Tally, keep: str | None
+) -> tuple[list[Row], Tally]:
+    parts = read_parts(_unpack(packed_policy), list(starmap(Text, rows)), stage, tally, keep)
+    return list(map(_to_row, parts)), tally
+
+
+def _to_row(part: Part) -> Row:
+    """Less what the caller has already: the origin and, unless it was decoded, the text."""
+    decoded = part.text if part.scalar else None
+    violations = list(map(_VIOLATION_ROW, part.violations))
+    return part.index, decoded, part.scalar, violations, part.unfinished
+
+
+def _from_row(row: Row, texts: Sequence[Text]) -> Part:
+    index, decoded, scalar, violations, unfinished = row
+    origin = texts[index]
+    text = origin.text if decoded is None else decoded
+    return Part(index, origin, text, scalar, tuple(starmap(Violation, violations)), (), unfinished)

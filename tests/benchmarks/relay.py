@@ -127,7 +127,6 @@ def beside_peers(server, provider, targets):
 
 def without_peers(holdback, provider):
     def cost(path, body):
-        # The first calls may start the processes that read large texts.
         holdback.load(path, body, 0, 4)
         return 1e3 * holdback.cpu_a_call(path, body, 0.25, 4)
 
@@ -135,6 +134,8 @@ def without_peers(holdback, provider):
         assert_masks(holdback, provider, PATHS[protocol], body)
         return Row(f"CPU, {protocol}, {name}", cost(PATHS[protocol], body), "ms")
 
+    # This starts the processes that read large texts, which then stay.
+    holdback.load(CHAT, with_history("chat", 200), 3, 4)
     for protocol in ("chat", "responses", "messages", "completions"):
         for stream, how in {False: "whole", True: "streamed"}.items():
             yield row(f"one message, {how}", protocol, request(protocol, stream=stream))
