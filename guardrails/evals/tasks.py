@@ -16,7 +16,7 @@ from guardrails.workers import every
 
 # A worker then goes to the back of the queue, so that runs and other bulk work take turns.
 TURN_SECONDS = 1.0
-SWEEP_SECONDS = 3
+SWEEP_SECONDS = 5
 # An upload that has not ended by then died with its process.
 ABANDONED_AFTER = timedelta(hours=1)
 
