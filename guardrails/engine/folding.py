@@ -100,7 +100,9 @@ def fold_caseless(text: str) -> str:
     if len(text) < _SHORT:
         return text.translate(_CASELESS)
     data = text.encode("utf-8", "surrogatepass")
-    others = _IDEOGRAPHS.sub("", data.translate(None, _ASCII).decode("utf-8", "surrogatepass"))
+    others = data.translate(None, _ASCII).decode("utf-8", "surrogatepass")
+    if len(others) > len(text) // 8:  # Fewer are likely to be accents, and not worth a pass.
+        others = _IDEOGRAPHS.sub("", others)
     changing = [each for each in set(others) if _CASELESS[ord(each)] != each]
     if len(changing) > _MANY:
         return text.translate(_CASELESS)

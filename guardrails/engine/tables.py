@@ -95,7 +95,7 @@ class Place(NamedTuple):
 
     def labels(self, edge: str) -> list[str]:
         """What may name a value that follows this delimiter or line break."""
-        names = []
+        names: list[str] = []
         for header in self.headers:
             column = self.row.counts[_DELIMITERS.index(header.delimiter)]
             if edge in ("\n", header.delimiter):

@@ -74,7 +74,9 @@ VALUES = """
     | glpat-<20> | xoxb-############-############-<24> | sk_live_<24> | hf_<34> | npm_<36>
     | AIza<35> | eyJhbGciOiJIUzI1NiJ9.eyJ<21>.<43> | Authorization: Bearer <32>
     | DB_PASSWORD=<14> | "api_key": "<24>" | postgres://app:<12>@db.internal/app
-    | aws_secret_access_key = <40>
+    | aws_secret_access_key = <40> | r&d@acme.com.pdf | jo=acme.com@<6>.org | amqp://a:<3>@b/<3>@db
+    | Cookie: sid=<24> | a=b; _shop_session=<24> | user: jo pass: <8> | pw=<5>7 | Passwort : <7>1
+    | 密码：<7>1
     | -----BEGIN PRIVATE KEY-----\n<64>\n<64>\n-----END PRIVATE KEY-----
     | -----BEGIN RSA PRIVATE KEY-----\n<64> | AB 12 34 56 C | 943 476 5919
     | 1 84 12 76 451 089 46 | RSSMRA85T10A562S | 12345678Z | X1234567L | 111222333 | 44051401359

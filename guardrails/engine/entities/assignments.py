@@ -23,9 +23,14 @@ _NOT_SECRET = re.compile(
     r"(?i)(?:public(?:_?key)?|publishable|page|next|continuation|idempotency|cache)[_-]?$"
 )
 _AFTER_USER = re.compile(r"(?i)(?:\b(?:user(?:name)?|login|e-?mail)\b\W{0,3}[:=]|\w@\w)")
-_AFTER_WORD = re.compile(r"(?i)\b(?!my |the |and |new |wifi |admin |root )[a-z]+[ -]$")
-# What a test, a benchmark or a compiler prints after `pass:`.
-_RESULT = re.compile(r"(?i)test|[^a-z]*(?:[mnu]?s|[kmg]b|px|st|nd|rd|th)?\W*$|.*(?:[/(]|\w[_.-]\w)")
+_KIND_OF_PASS = re.compile(
+    r"(?i)(?:first|second|third|last|final|next|each|\d(?:st|nd|rd|th)|single|multi|low|high|band"
+    r"|forward|backward|render|compiler|llvm|running|boarding|season|day|bus|rail|ski)[ -]$"
+)
+# What a test, a benchmark or a build prints after `pass:`.
+_RESULT = re.compile(
+    r"[Tt]est|[^A-Za-z]*(?:[mnu]?s|[KMG]B|px|st|nd|rd|th)?\W*$|[a-z0-9]+(?:[_./-][a-z0-9]+)+$"
+)
 _TAKES_PASSWORD = re.compile(r"\bsshpass $|\blogin [^\n|;&]*$")
 _TAKES_JOINED_PASSWORD = re.compile(r"\b(?:mysql(?:dump|admin)?|mariadb|sshpass) [^\n|;&]*$")
 
@@ -62,7 +67,7 @@ def _abbreviated(match: Match[str], _: Tables) -> tuple[int, int] | None:
     if _AFTER_USER.search(before):
         fits = _is_password(match, value)
     else:
-        is_other_pass = match["name"].lower() == "pass" and _AFTER_WORD.search(before)
+        is_other_pass = match["name"].lower() == "pass" and _KIND_OF_PASS.search(before)
         fits = has_digit(value) and not (is_other_pass or " " in value or _RESULT.match(value))
     return unless_placeholder(match) if fits else None
 
@@ -204,8 +209,9 @@ SECRET_ASSIGNMENT = Entity(
         Detector(
             pattern=_FOREIGN_NAME + _OPERATOR + _VALUE,
             # Given `??` as a literal, Hyperscan would stop at every character of Chinese prose.
-            trigger=r"(?i)(?:wort|contrase\?a|senha|passe|woord|has\?o|\?)"
-            r"(?:[:=]|[\\\"'*\] \t]{1,35}[:=])[ \t]{0,32}[!->@-~]",
+            # In one group with the words, `?` would keep it from skipping any prose at all.
+            trigger=r"(?i:wort|contrase\?a|senha|passe|woord|has\?o)[\\\"'*\] \t]{0,35}[:=]"
+            r"|\?(?:[:=]|[\\\"'*\] \t]{1,35}[:=])[ \t]{0,32}[!->@-~]",
             reach=84,
             validate=_assigned_in_prose,
         ),

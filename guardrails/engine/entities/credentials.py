@@ -102,7 +102,8 @@ CREDENTIALS = (
         title="Password in a URL",
         group="secret",
         matches="The password in `scheme://user:password@host`",
-        leaves="The user and host; placeholders such as `${DB_PASSWORD}`",
+        leaves="The user and host; placeholders such as `${DB_PASSWORD}`; the rest of a password "
+        "after a part that reads as a host and path, as in `p@ss.word/1`",
         detectors=(
             Detector(
                 # A generated password may hold a slash that nobody escaped; so may a port and path.

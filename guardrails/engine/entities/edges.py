@@ -21,7 +21,6 @@ NUMBER_START = rf"{START}(?<![0-9][.-])"
 NUMBER_END = rf"{END}(?![.-][0-9])"
 
 # The same for triggers, which have no look-arounds. Tied to an edge, one fires once for a value.
-WORD_EDGE = rf"(?:^|[^A-Za-z0-9]|{ESCAPE})"
 NUMBER_EDGE = rf"(?:^|\D|{ESCAPE})"
 NO_DIGIT_AFTER = r"(?:\D|$)"
 

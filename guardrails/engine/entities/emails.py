@@ -50,7 +50,7 @@ _REWRITTEN = re.compile(
     r"(?i)(?:srs[01]|(?:ms)?prvs1?|btv1)=|bounces?[+-]|[^=]*\+[^=]*="
     r"|[^=]+=[^=]+\.(?:com|org|net|edu|gov|io|co\.uk)$"
 )
-_IN_QUERY = re.compile(r"[?&][^\s\"<>]*$")
+_IN_QUERY = re.compile(r"[?&][\w.-]+=[^\s\"<>]*$")
 _VERSION = re.compile(r"v?\d+\.\d+\b")
 _STRING_PREFIXES = ("b'", "f'", "r'", "u'", "E'")
 _RESERVED = re.compile(

@@ -12,11 +12,13 @@ from regex import Match
 
 from guardrails.engine.detector import Detector, Entity
 from guardrails.engine.entities.cues import Cue
-from guardrails.engine.entities.edges import NUMBER_END, NUMBER_START, WORD_EDGE, text_before
+from guardrails.engine.entities.edges import NUMBER_EDGE, NUMBER_END, NUMBER_START, text_before
 from guardrails.engine.tables import Tables
 
 _SEPARATORS = re.compile("[ ./-]")
 _NEVER = "(?!)"
+_WORD_END = r"(?:[^A-Za-z0-9]|$)"
+_NIR = r"[1-478][ .]?\d\d[ .]?\d\d[ .]?\d[\dAB][ .]?\d{3}[ .]?\d{3}[ .]?\d\d"
 _MONTH_AND_DAY = r"(?:0[1-9]|1[0-2])(?:0[1-9]|[12]\d|3[01])"
 
 
@@ -82,7 +84,7 @@ def _identifier(
         detectors=(
             Detector(
                 pattern=rf"{NUMBER_START}(?:{shape}){NUMBER_END}(?=(?P<more> [0-9])?)",
-                trigger=trigger or rf"{WORD_EDGE}(?:{shape})(?:[^A-Za-z0-9]|$)",
+                trigger=trigger or rf"{NUMBER_EDGE}(?:{shape}){_WORD_END}",
                 reach=24,
                 validate=validate,
             ),
@@ -120,7 +122,7 @@ NATIONAL_IDS = (
         "UK National Insurance number",
         example="AB 12 34 56 C",
         shape=r"[A-Za-z]{2} ?\d\d[ -]?\d\d[ -]?\d\d ?[A-Da-d]",
-        trigger=r"\d\d[ -]?\d\d[ -]?\d\d ?[A-Da-d](?:[^A-Za-z0-9]|$)",
+        trigger=rf"\d\d[ -]?\d\d[ -]?\d\d ?[A-Da-d]{_WORD_END}",
         own_spelling=r"(?!BG|GB|KN|NK|NT|TN|ZZ)[A-CEGHJ-PR-TW-Z][A-CEGHJ-NPR-TW-Z][\d -]+[A-D]",
         cues="nino | national insurance | ni number | ni no | NI",
         is_valid=_has_no_check_digit,
@@ -137,7 +139,8 @@ NATIONAL_IDS = (
         "fr_nir",
         "French social security number (NIR)",
         example="2 95 10 99 126 111 93",
-        shape=r"[1-478][ .]?\d\d[ .]?\d\d[ .]?\d[\dAB][ .]?\d{3}[ .]?\d{3}[ .]?\d\d",
+        shape=_NIR,
+        trigger=_NIR + _WORD_END,
         own_spelling=r"\d[ .].*|.*[AB].*",
         cues="sécurité sociale | securite sociale | sécu | secu | nir | insee | vitale | SS | ssn"
         "| social security",
@@ -158,6 +161,7 @@ NATIONAL_IDS = (
         "Spanish identity number (DNI or NIE)",
         example="54362315K",
         shape=r"(?:\d\d\.?\d{3}\.?\d{3}|[XYZxyz][ -]?\d{7})[ -]?[A-Za-z]",
+        trigger=rf"(?:\d\d\.?\d{{3}}\.?\d{{3}}|\d{{7}})[ -]?[A-Za-z]{_WORD_END}",
         own_spelling=r"[^ a-z]+",
         cues="dni | d.n.i | nie | nif | documento",
         is_valid=_stdnum("es.dni", "es.nie"),
@@ -218,7 +222,7 @@ NATIONAL_IDS = (
         "Indian tax number (PAN)",
         example="ACUPA7085R",
         shape=r"[A-Za-z]{5}\d{4}[A-Za-z]",
-        trigger=r"[A-Za-z]\d{4}[A-Za-z](?:[^A-Za-z0-9]|$)",
+        trigger=rf"\d{{4}}[A-Za-z]{_WORD_END}",
         own_spelling=r"[A-Z]{3}[ABCFGHJLPT][A-Z\d]+",
         cues="PAN | permanent account",
         is_valid=_has_no_check_digit,

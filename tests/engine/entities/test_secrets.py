@@ -159,6 +159,7 @@ IN_CONTEXT = {
         My password: «Hunter2!»
         user: jo pass: «swordfish1»⏎login: jo⏎pass: «swordfish»⏎
         pw: «hunter2», PW=«Tr0ub4dor» and the wifi pass: «Hunter2!» {"pass": "«hunter2»"}
+        pass: «Summer-2026!»⏎Server pass: «S3cret!x»
         jo@acme.com / pw: «20260102»
         --- PASS: TestLogin2 (0.00s)⏎PASS: test_v2.py⏎pass: 1234, fail: 0⏎pass: 120ms⏎pass: 98.5%
         second pass: mem2reg, boarding pass: BA2490, bypass: rule42, pass: true, pw = getpwnam(u2)
