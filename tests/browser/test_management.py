@@ -146,6 +146,8 @@ def test_someone_is_invited_to_a_new_workspace_and_makes_a_token(server, browser
 
 def test_the_api_docs_load_and_call_under_the_content_security_policy(server, browser_page):
     page = browser_page
+    # Other tests may have given the admin a second workspace.
+    page.set_extra_http_headers({"X-Workspace-Id": "1"})
     page.goto(f"{server.url}/api/docs")
     page.get_by_text("Cut an unsaved script").click()
     press(page, "Try it out")
