@@ -9,9 +9,8 @@ import resource
 import tempfile
 import time
 from contextlib import ExitStack
-from dataclasses import replace
 from pathlib import Path
-from statistics import mean, median
+from statistics import mean
 
 import httpx2
 
@@ -35,8 +34,6 @@ from tests.waiting import eventually
 
 PROMPT = with_values(ENGLISH, 2_000, 5)
 STREAMS = 1_000
-# Node is still compiling hot code after 10,000 calls. A count holds on a busy machine too.
-WARMING_CALLS = {"Portkey": 15_000, "LiteLLM": 100}
 FRAGMENT = re.compile(r'"(?:content|text|delta|arguments|partial_json)": ?"((?:[^"\\]|\\.)*)"')
 
 
@@ -78,22 +75,28 @@ def compared(name, unit, figures, **goals):
         yield Row(name, figures["Holdback"], unit, peer, figures[peer], goals.get(peer))
 
 
-def in_turns(targets, measure, rounds, average=median):
-    turns = [[measure(target) for target in targets] for _ in range(rounds)]
-    return {target.name: average(each) for target, *each in zip(targets, *turns, strict=True)}
+def in_turns(targets, body, rounds, load):
+    """The mean, since a median would leave out what runs once in a few seconds."""
+    turns = [[target.cpu_a_call(CHAT, body, **load) for target in targets] for _ in range(rounds)]
+    return {target.name: mean(each) for target, *each in zip(targets, *turns, strict=True)}
 
 
-def warm(target):
-    calls = 0
-    while calls < WARMING_CALLS.get(target.name, 1_000):
-        calls += target.load(CHAT, request(), 0.5, 16)
-    target.load(CHAT, request(model="burst", stream=True), 0.5, 4)
+def cpu_costs(targets, body, scale, rounds, warming_calls, **load):
+    """Node compiles code only once it is hot, and drops it when the load pauses or changes.
+
+    So Portkey is warmed for each row, by a count, which holds on a busy machine too, and then takes
+    turns with us alone.
+    """
+    holdback, portkey, *others = targets
+    while warming_calls > 0:
+        warming_calls -= portkey.load(CHAT, body, 0.5, 16)
+    costs = in_turns([holdback, portkey], body, rounds, load)
+    costs |= in_turns(others, body, rounds // 2, load)
+    return {name: scale * seconds for name, seconds in costs.items()}
 
 
-def beside_peers(server, provider, targets):
-    for target in targets:
-        warm(target)
-    cpu = in_turns(targets, lambda each: 1e3 * each.cpu_a_call(CHAT, request(), 0.7, 16), 5)
+def requests_beside_peers(server, provider, targets):
+    cpu = cpu_costs(targets, request(), 1e3, 4, 15_000, seconds=1, at_once=16)
     yield from compared("CPU a request, 16 at once", "ms", cpu, Portkey=3, LiteLLM=25)
 
     memory = {target.name: megabytes(target.pid) for target in targets}
@@ -106,23 +109,16 @@ def beside_peers(server, provider, targets):
     added = {target.name: 1e3 * (times[target.name] - times["direct"]) for target in targets}
     yield from compared("Added median latency", "ms", added, Portkey=2)
 
-    def chunks(model, rounds, **load):
-        """The mean, since a median would leave out what runs once in a few seconds."""
+
+def chunks_beside_peers(targets):
+    def costs(model, rounds, warming_calls, **load):
         body = request(model=model, stream=True)
-        return in_turns(
-            targets, lambda each: 1e6 * each.cpu_a_call(CHAT, body, **load) / DELTAS, rounds, mean
-        )
+        return cpu_costs(targets, body, 1e6 / DELTAS, rounds, warming_calls, **load)
 
     name = "CPU a chunk (Portkey masks none), "
-    # A burst does not warm the code that waits between chunks.
-    for target in targets[:2]:
-        target.load(CHAT, request(model="paced", stream=True), 3, 32)
-    yield from compared(name + "5 ms apart", "µs", chunks("paced", 4), Portkey=1.5, LiteLLM=20)
-    worker = replace(targets[0], pid=server.pid("gateway"))
-    alone = worker.cpu_a_call(CHAT, request(model="paced", stream=True))
-    yield Row("CPU a chunk, 5 ms apart, in the gateway worker alone", 1e6 * alone / DELTAS, "µs")
-    yield from compared(name + "5 ms apart, 16 streams", "µs", chunks("paced", 1, at_once=16))
-    yield from compared(name + "in a burst", "µs", chunks("burst", 1, seconds=1))
+    yield from compared(name + "in a burst", "µs", costs("burst", 2, 1_000, seconds=1))
+    yield from compared(name + "5 ms apart, 16 streams", "µs", costs("paced", 2, 48, at_once=16))
+    yield from compared(name + "5 ms apart", "µs", costs("paced", 5, 0), Portkey=1.5, LiteLLM=20)
 
 
 def without_peers(holdback, provider):
@@ -207,8 +203,11 @@ def rows():
             for target in (holdback, portkey, litellm):
                 assert_masks(target, provider, CHAT, request())
                 assert_masks(target, provider, CHAT, request(model="burst", stream=True))
+                target.load(CHAT, request(), 1, 16)
             yield idle(server)
-            yield from beside_peers(server, provider, [holdback, portkey, litellm, bare])
+            targets = [holdback, portkey, litellm, bare]
+            yield from requests_beside_peers(server, provider, targets)
+            yield from chunks_beside_peers(targets)
         yield from without_peers(holdback, provider)
         assert server.api("GET", "/api/guardrail/match").json()["results"]
         server.stop()
