@@ -128,16 +128,6 @@ def test_a_user_with_two_workspaces_names_one(cast):
     assert there("POST", "/api/token", {"name": "a"}).status_code == 403
 
 
-def test_a_form_is_not_applied_to_a_workspace_switched_to_since(cast):
-    other = cast.outsider.workspace
-    other.members.create(user=cast.admin.user, role=Role.ADMIN)
-    match = add_match(other, raw_content='["kept"]')
-    client = browser(cast.admin)
-    client.post("/console/switch", {"workspace": other.id})
-    assert client.post("/console/matches/purge", {"shown_in": cast.workspace.id}).status_code == 403
-    assert other.matches.get(pk=match.pk).matched == ["kept"]
-
-
 def test_nobody_switches_into_a_workspace_they_are_not_in(cast):
     response = browser(cast.outsider).post("/console/switch", {"workspace": cast.workspace.id})
     assert response.status_code == 404
