@@ -3,14 +3,14 @@
 from collections.abc import Iterable
 
 from guardrails.keys.models import Key
-from guardrails.policies.models import Guardrail
+from guardrails.policies.models import Guardrail, default_among
 
 
 class Coverage:
     def __init__(self, guardrails: Iterable[Guardrail]) -> None:
         """`guardrails` are one workspace's, as stored or as a change would leave them."""
         self.working = {guardrail.pk: guardrail for guardrail in guardrails if guardrail.enabled}
-        self.default = next((each for each in self.working.values() if each.is_default), None)
+        self.default = default_among(self.working.values())
 
     def of(self, key: Key) -> Guardrail | None:
         """Its own while that is enabled, or else the default. With None, nothing screens it."""

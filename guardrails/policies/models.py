@@ -1,5 +1,6 @@
 """A guardrail, its ordered rules, and a copy of each version that was ever saved."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from django.conf import settings
@@ -52,9 +53,9 @@ class Guardrail(models.Model):
         return [{"type": rule.type, **rule.fields} for rule in self.rules.all()]
 
 
-def locked_default(workspace: Workspace) -> Guardrail | None:
-    """The guardrail that every key must use, unless an admin gives it another."""
-    return workspace.guardrails.filter(is_default=True, enabled=True, locked=True).first()
+def default_among(guardrails: Iterable[Guardrail]) -> Guardrail | None:
+    """The one that applies to keys without their own. A disabled default applies to none."""
+    return next((each for each in guardrails if each.is_default and each.enabled), None)
 
 
 class Rule(models.Model):

@@ -6,7 +6,7 @@ from typing import Any
 from django.shortcuts import get_object_or_404
 
 from guardrails.policies.differences import differences, summary
-from guardrails.policies.models import Guardrail, Rule, locked_default
+from guardrails.policies.models import Guardrail, Rule, default_among
 from guardrails.policies.presets import PRESETS
 from guardrails.policies.schema import (
     POLICY_FIELDS,
@@ -134,7 +134,8 @@ def require_unused_name(actor: Actor, guardrail: Guardrail, name: str) -> None:
 
 def require_leave_of_default(actor: Actor) -> None:
     """For a change after which a key would use another guardrail than the default."""
-    if actor.role < Role.ADMIN and (default := locked_default(actor.workspace)):
+    default = default_among(actor.workspace.guardrails.all())
+    if actor.role < Role.ADMIN and default and default.locked:
         raise Forbidden(
             f"The default guardrail, {default}, is locked: only admins may give a key another."
         )
