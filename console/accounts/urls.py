@@ -20,21 +20,17 @@ urlpatterns = [
     path("console/workspace", workspace.settings, name="workspace"),
     path("console/new-workspace", workspace.new_workspace, name="workspace-new"),
     path("console/switch", workspace.switch, name="switch-workspace"),
-    path("api/workspace", api.Workspaces.as_view(), name="api-workspaces"),
-    path("api/workspace/current", api.CurrentWorkspace.as_view(), name="api-workspace"),
-    path(
-        "api/workspace/current/delete", api.WorkspaceDeletion.as_view(), name="api-workspace-delete"
-    ),
-    path("api/member", api.Members.as_view(), name="api-members"),
-    path("api/member/<int:id>", api.OneMember.as_view(), name="api-member"),
-    path("api/invitation", api.Invitations.as_view(), name="api-invitations"),
-    path("api/invitation/accept", api.Acceptance.as_view(), name="api-invitation-accept"),
-    path("api/invitation/<int:id>", api.OneInvitation.as_view(), name="api-invitation"),
-    path("api/account/password", api.Password.as_view(), name="api-password"),
-    path("api/account/access-token", api.AccessTokens.as_view(), name="api-access-tokens"),
-    path(
-        "api/account/access-token/<int:id>", api.OneAccessToken.as_view(), name="api-access-token"
-    ),
+    path("api/workspace", api.Workspaces.as_view()),
+    path("api/workspace/current", api.CurrentWorkspace.as_view()),
+    path("api/workspace/current/delete", api.WorkspaceDeletion.as_view()),
+    path("api/member", api.Members.as_view()),
+    path("api/member/<int:id>", api.OneMember.as_view()),
+    path("api/invitation", api.Invitations.as_view()),
+    path("api/invitation/accept", api.Acceptance.as_view()),
+    path("api/invitation/<int:id>", api.OneInvitation.as_view()),
+    path("api/account/password", api.Password.as_view()),
+    path("api/account/access-token", api.AccessTokens.as_view()),
+    path("api/account/access-token/<int:id>", api.OneAccessToken.as_view()),
     path("api/schema", openapi.schema, name="api-schema"),
     path("api/docs", TemplateView.as_view(template_name="accounts/api_docs.html"), name="api-docs"),
 ]

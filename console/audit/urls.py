@@ -5,6 +5,6 @@ from console.audit import api, log, usage
 urlpatterns = [
     path("console/audit", log.audit_log, name="audit"),
     path("console/usage", usage.usage, name="usage"),
-    path("api/audit", api.AuditLog.as_view(), name="api-audit"),
-    path("api/usage", api.Usage.as_view(), name="api-usage"),
+    path("api/audit", api.AuditLog.as_view()),
+    path("api/usage", api.Usage.as_view()),
 ]

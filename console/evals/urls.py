@@ -7,9 +7,9 @@ TAB = "console/guardrails/<int:id>/eval"
 EXPORT = "runs/<int:id>/export.<str:kind>"
 
 urlpatterns = [
-    path(f"{API}/eval/corpora", api.Corpora.as_view(), name="api-eval-corpora"),
+    path(f"{API}/eval/corpora", api.Corpora.as_view()),
     path(f"{API}/eval/corpora/<int:id>", api.CorpusDetail.as_view()),
-    path(f"{API}/eval/samples/<str:sample_id>", api.SampleDetail.as_view(), name="api-eval-sample"),
+    path(f"{API}/eval/samples/<str:sample_id>", api.SampleDetail.as_view()),
     path(f"{API}/<int:id>/eval", api.Start.as_view()),
     path(f"{API}/<int:id>/eval/runs", api.Runs.as_view()),
     path(f"{API}/eval/runs/<int:id>", api.RunDetail.as_view()),
@@ -20,7 +20,7 @@ urlpatterns = [
     path(TAB, pages.tab, name="eval-tab"),
     path(f"{TAB}/plan", pages.plan, name="eval-plan"),
     path(f"{TAB}/start", pages.start, name="eval-start"),
-    # The gateway lets a large body through only where the path has "corpora" in it.
+    # The gateway lets a large body through only to a path that ends as these two do.
     path(f"{TAB}/corpora/preview", pages.preview, name="eval-preview"),
     path(f"{TAB}/corpora", pages.upload, name="eval-upload"),
     path(f"{TAB}/corpora/<int:corpus_id>/delete", pages.delete, name="eval-delete"),

@@ -8,13 +8,11 @@ urlpatterns = [
     path("console/matches/purge", pages.purge, name="match-purge"),
     path("console/matches/<int:id>", pages.detail, name="match"),
     path("console/matches/<int:id>/mark", pages.mark, name="match-mark"),
-    path("api/guardrail/match", api.Feed.as_view(), name="api-matches"),
-    path("api/guardrail/match/grouped", api.Grouped.as_view(), name="api-match-groups"),
-    path("api/guardrail/match/stats", api.Stats.as_view(), name="api-match-stats"),
-    path("api/guardrail/match/export", api.Export.as_view(), name="api-match-export"),
-    path("api/guardrail/match/purge", api.Purge.as_view(), name="api-match-purge"),
-    path("api/guardrail/match/<int:id>", api.Detail.as_view(), name="api-match"),
-    path(
-        "api/guardrail/match/<int:id>/mark-fp", api.FalsePositive.as_view(), name="api-match-mark"
-    ),
+    path("api/guardrail/match", api.Feed.as_view()),
+    path("api/guardrail/match/grouped", api.Grouped.as_view()),
+    path("api/guardrail/match/stats", api.Stats.as_view()),
+    path("api/guardrail/match/export", api.Export.as_view()),
+    path("api/guardrail/match/purge", api.Purge.as_view()),
+    path("api/guardrail/match/<int:id>", api.Detail.as_view()),
+    path("api/guardrail/match/<int:id>/mark-fp", api.FalsePositive.as_view()),
 ]

@@ -45,6 +45,6 @@ def api_routes(resource: Resource) -> list[URLPattern]:
             return Response(status=204)
 
     return [
-        path(resource.api_path, Collection.as_view(), name=f"api-{resource.noun}s"),
-        path(f"{resource.api_path}/<int:id>", Item.as_view(), name=f"api-{resource.noun}"),
+        path(resource.api_path, Collection.as_view()),
+        path(f"{resource.api_path}/<int:id>", Item.as_view()),
     ]

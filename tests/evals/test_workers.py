@@ -9,7 +9,8 @@ import pytest
 from console import data_folder
 from tests.evals.policies import confusion, fruit, keyword
 from tests.evals.served import EVAL, ended, start, upload
-from tests.server import Server, eventually
+from tests.server import Server
+from tests.waiting import eventually
 
 
 def answers(count):
