@@ -17,12 +17,6 @@ SLOW = pattern(r"(a|aa)+b")
 ENDLESS = "a" * 80
 
 
-@pytest.fixture(scope="module", autouse=True)
-def no_processes_left():
-    yield
-    pool.shut_down()
-
-
 async def play(call, chunks, as_json=False):
     stream, released = call.live_stream("text", as_json), []
     for chunk in chunks:

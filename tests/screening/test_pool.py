@@ -4,18 +4,11 @@ import subprocess
 import sys
 
 import psutil
-import pytest
 
 from guardrails.screening import Text, pool
 from tests.screening.examples import EMAIL, pattern, pii, run, screen, screener, texts
 
 LARGE = "plain words " * 5_000
-
-
-@pytest.fixture(scope="module", autouse=True)
-def no_processes_left():
-    yield
-    pool.shut_down()
 
 
 def test_a_large_request_is_read_elsewhere_with_the_same_result():
