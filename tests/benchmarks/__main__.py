@@ -1,6 +1,7 @@
 """`python -m tests.benchmarks [TOPIC...]` prints each topic's rows as a Markdown table."""
 
 import importlib
+import math
 import sys
 from pathlib import Path
 
@@ -12,7 +13,7 @@ def figure(value, unit=""):
 
 def line(row):
     peer = f"{row.peer}: {figure(row.theirs, row.unit)}" if row.peer else ""
-    ratio = f"{figure(row.ratio)}×" if row.peer else ""
+    ratio = f"{figure(row.ratio)}×" if row.peer and math.isfinite(row.ratio) else ""
     goal = ""
     if row.goal is not None:
         bound = f"{'≥' if row.more_is_better else '≤'} {row.goal:,g} {row.unit}"

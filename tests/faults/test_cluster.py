@@ -2,6 +2,7 @@
 
 import os
 import signal
+import time
 from contextlib import ExitStack
 from types import SimpleNamespace
 
@@ -88,6 +89,22 @@ def test_a_quota_spent_on_one_node_stops_the_other(cluster):
     statuses = [chat(cluster.first, key, model="mock").status_code for _ in range(8)]
     assert statuses == [200] * 5 + [429] * 3
     eventually(lambda: chat(cluster.second, key).status_code == 429)
+
+
+def test_nodes_that_spend_a_quota_together_pass_it_only_by_the_stated_margin(cluster):
+    calls, each_second, tokens_a_call = 60, 10, 12
+    key = cluster.console.create("/api/token", quota_tokens=calls * tokens_a_call)["key"]
+    answered = 0
+    for _ in range(calls):
+        statuses = [
+            chat(node, key, model="mock").status_code for node in (cluster.first, cluster.second)
+        ]
+        if 200 not in statuses:
+            break
+        answered += statuses.count(200)
+        time.sleep(1 / each_second)
+    # What the other node spent in the last second, and as much again for a busy machine.
+    assert calls <= answered <= calls + 2 * each_second
 
 
 def test_a_killed_gateway_loses_nothing(cluster):

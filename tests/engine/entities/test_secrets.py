@@ -248,14 +248,8 @@ ENCRYPTED = armour("EC PRIVATE KEY", "Proc-Type: 4,ENCRYPTED", "DEK-Info: DES-CB
         "\n".join(RSA)[:40],
         "\n".join(armour("PRIVATE KEY", "MIIEvQ...")),
         "\n".join(armour("OPENSSH PRIVATE KEY", "b3B<b67>", "<b30>")),
-        "\n".join(
-            armour("PGP PRIVATE KEY BLOCK", "Version: GnuPG v2", "", "<b64>", "<b8>", "=<b4>")
-        ),
-        "\n".join(
-            armour(
-                "EC PRIVATE KEY", "Proc-Type: 4,ENCRYPTED", "DEK-Info: AES-128-CBC,<h32>", "<b64>"
-            )
-        ),
+        "\n".join(PGP),
+        "\n".join(ENCRYPTED),
     ],
     ids=range(16),
 )
