@@ -16,7 +16,7 @@ from django.db import DataError, IntegrityError, transaction
 from guardrails.gateway.database import Database
 from guardrails.gateway.records import CallRecord
 from matches.models import SpoolCursor
-from matches.spool import Spool, Writer, waiting_bytes
+from matches.spool import Spool, Writer
 from matches.storing import store
 
 logger = logging.getLogger(__name__)
@@ -72,10 +72,6 @@ class SpoolRecorder:
 
     def record(self, call: CallRecord) -> None:
         self._append(encode(call))
-
-    def backlog(self) -> int:
-        """Bytes that wait on this node, in every process's spool."""
-        return waiting_bytes(self._root)
 
     def _append(self, line: bytes) -> None:
         self._written = True

@@ -162,10 +162,10 @@ def test_processes_share_a_spool_through_an_outage(
                 recorder.record(call)
             await asyncio.sleep(0.005)
         await leaving.stop()
-        assert staying[0].backlog() == 60 * len(encode(call))
+        assert waiting_bytes(tmp_path) == 60 * len(encode(call))
         store.side_effect = None
         async with asyncio.timeout(10):
-            while staying[0].backlog():  # noqa: ASYNC110
+            while waiting_bytes(tmp_path):  # noqa: ASYNC110
                 await asyncio.sleep(0.02)
         for recorder in staying:
             await recorder.stop()

@@ -18,8 +18,8 @@ from guardrails.providers.upstream import Upstream, UpstreamError
 from guardrails.screening import Call, Finding
 
 MODEL_NAME = re.compile(rf"[ -~]{{1,{MAX_MODEL_NAME}}}")
-# All but letters, digits, and the NUL that parts values.
-PUNCTUATION = re.compile(r"[^\w\0]+|_")
+# NUL stays: it parts values, so that one pass serves them all.
+PUNCTUATION = re.compile(r"[^\w\0]+")
 WITHHELD = "[withheld]"
 # Far above any real call, and low enough that no sum of them overflows a column.
 MAX_CALL_TOKENS = 10**9
@@ -35,7 +35,7 @@ def is_model_name(model: object) -> TypeGuard[str]:
 
 
 def bare(text: str) -> str:
-    return PUNCTUATION.sub("", text).casefold()
+    return PUNCTUATION.sub("", text).replace("_", "").casefold()
 
 
 def plausible(tokens: int) -> int:

@@ -5,6 +5,7 @@ import logging
 from functools import lru_cache, partial
 from typing import Any
 
+from guardrails.engine.rules import RULE_TYPES
 from guardrails.gateway.database import Database
 from guardrails.policies.models import Guardrail
 from guardrails.screening import Screener
@@ -12,7 +13,7 @@ from guardrails.screening import Screener
 logger = logging.getLogger(__name__)
 
 BUILD_SECONDS = 30
-LOCAL_RULES = ("keyword", "regex", "pii", "max_chars")
+LOCAL_RULES = {name for name, rule in RULE_TYPES.items() if rule.local}
 
 
 class Guard:
