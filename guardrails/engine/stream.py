@@ -11,6 +11,7 @@ from collections.abc import Sequence
 from guardrails.engine.finder import Finder, Reading
 from guardrails.engine.limits import HOLD_CAP, LimitReached, OutOfTime
 from guardrails.engine.rendering import Edit, in_order, masks, precedence, splice, truncates, unions
+from guardrails.engine.surrogates import join_surrogates, open_half
 from guardrails.engine.verdict import Tally, Violation
 
 # Nobody waits for rules that only record, so they read in batches of this many characters.
@@ -91,11 +92,9 @@ class Stream:
         return self._holdback.edits if self._holdback else ()
 
     def _whole_characters(self, chunk: str) -> str:
-        """JSON may carry the two halves of a surrogate pair in different chunks."""
         if self._half_pair:
-            seam = (self._half_pair + chunk[:1]).encode("utf-16-le", "surrogatepass")
-            chunk = seam.decode("utf-16-le", "surrogatepass") + chunk[1:]
-        self._half_pair = chunk[-1] if "\ud800" <= chunk[-1] <= "\udbff" else ""
+            chunk = join_surrogates(self._half_pair + chunk[:1]) + chunk[1:]
+        self._half_pair = open_half(chunk)
         return chunk[:-1] if self._half_pair else chunk
 
 

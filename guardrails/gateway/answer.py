@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from guardrails.engine import Edit
-from guardrails.gateway.codec import join_surrogates
+from guardrails.engine.surrogates import joined_deltas
 from guardrails.gateway.enforcer import Enforcer, Stopped
 from guardrails.gateway.places import Places
 from guardrails.gateway.voice import ASSISTANT
@@ -37,11 +37,11 @@ class TextBlock:
 
     @property
     def original(self) -> str:
-        return _decoded(self._original)
+        return joined_deltas(self._original)
 
     @property
     def released(self) -> str:
-        return _decoded(self._released)
+        return joined_deltas(self._released)
 
     async def feed(self, fragment: str) -> str:
         self._original += fragment.encode("utf-8", "surrogatepass")
@@ -184,7 +184,3 @@ class GatheringScreen(AnswerScreen):
     def recall(self, text: Text) -> Ruling:
         self._texts.setdefault(_identity(text), text)
         return Ruling(text.text)
-
-
-def _decoded(data: bytearray) -> str:
-    return join_surrogates(data.decode("utf-8", "surrogatepass"))

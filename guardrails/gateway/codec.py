@@ -59,13 +59,6 @@ def dumps(value: Any) -> bytes:
         return json.dumps(value, separators=(",", ":")).encode()
 
 
-def join_surrogates(text: str) -> str:
-    """Make one character of two halves that arrived in separate deltas."""
-    if text.isascii():
-        return text
-    return text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "surrogatepass")
-
-
 def _finite(literal: str) -> float:
     number = float(literal)
     if not math.isfinite(number):

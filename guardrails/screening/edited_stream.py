@@ -6,11 +6,12 @@ from typing import TYPE_CHECKING
 from guardrails.engine import Edit, LimitReached, Stream
 from guardrails.engine.limits import HOLD_CAP
 from guardrails.engine.rendering import splice
+from guardrails.engine.surrogates import join_surrogates, open_half
 from guardrails.screening.json_reader import JsonReader, Piece, Unscreenable
 from guardrails.screening.masks import Vault
 from guardrails.screening.parts import Part, Text
 from guardrails.screening.scalar import Scalar, without_surrogates
-from guardrails.screening.streams import Scan, TextStream, join_halves
+from guardrails.screening.streams import Scan, TextStream
 
 if TYPE_CHECKING:
     from guardrails.screening.call import Call
@@ -76,8 +77,8 @@ class EditedStream(TextStream):
             return ""
         text = delta
         if self._half_pair or not delta.isascii():
-            text = join_halves(self._half_pair + delta)
-            self._half_pair = text[-1] if "\ud800" <= text[-1] <= "\udbff" else ""
+            text = join_surrogates(self._half_pair + delta)
+            self._half_pair = open_half(text)
             text = text.removesuffix(self._half_pair)
         released = self._advance(text, False)
         return released if self._delays or self.block else delta

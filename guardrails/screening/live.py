@@ -12,8 +12,9 @@ from typing import TYPE_CHECKING
 
 from guardrails.engine import Edit
 from guardrails.engine.rendering import splice
+from guardrails.engine.surrogates import joined_deltas
 from guardrails.screening.findings import ERROR, Block
-from guardrails.screening.streams import TextStream, join_halves
+from guardrails.screening.streams import TextStream
 
 if TYPE_CHECKING:
     from guardrails.screening.call import Call
@@ -97,8 +98,8 @@ class LiveStream:
             self._pace.note_slow_stream()
 
     async def _read_whole(self) -> str:
-        text = _decoded(self._read + self._unread)
-        start = len(_decoded(self._read)) - self._held
+        text = joined_deltas(self._read + self._unread)
+        start = len(joined_deltas(self._read)) - self._held
         self._call.most_held = max(self._call.most_held or 0, len(text) - start)
         self._pace.note_slow_pattern()
         screened = await self._call.screen_again(
@@ -110,7 +111,3 @@ class LiveStream:
         end = screened.block_start() if self.block else len(text)
         self.edits = [edit for edit in screened.edits.get(0, ()) if edit.start < end]
         return splice(text[start:end], [edit for edit in self.edits if edit.start >= start], start)
-
-
-def _decoded(data: bytearray) -> str:
-    return join_halves(data.decode("utf-8", "surrogatepass"))

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from guardrails.engine import Edit, LimitReached, OutOfTime, Stream
 from guardrails.engine.limits import SECONDS_PER_CHUNK
+from guardrails.engine.surrogates import join_surrogates
 from guardrails.screening.findings import Block
 from guardrails.screening.json_reader import Unscreenable
 from guardrails.screening.pace import STREAM_SECONDS
@@ -14,10 +15,6 @@ from guardrails.screening.scalar import Scalar
 
 if TYPE_CHECKING:
     from guardrails.screening.call import Call
-
-
-def join_halves(text: str) -> str:
-    return text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "surrogatepass")
 
 
 class TextStream(ABC):
@@ -150,5 +147,5 @@ class PlainStream(TextStream):
         part = self._scan.part(self._call)
         if not part.text.isascii():
             # The engine's offsets count a pair that came in two deltas as one character.
-            part.text = join_halves(part.text)
+            part.text = join_surrogates(part.text)
         return [part]

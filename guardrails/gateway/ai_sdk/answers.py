@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from guardrails.gateway.codec import BadJson, Document, dumps, join_surrogates, loads
+from guardrails.engine.surrogates import join_surrogates, open_half
+from guardrails.gateway.codec import BadJson, Document, dumps, loads
 
 FINISH_REASONS = {
     **dict.fromkeys(("stop", "end_turn", "stop_sequence"), "stop"),
@@ -75,7 +76,7 @@ class Answer(ABC):
         if (kind, index) not in self._open_blocks:
             self.parts.append({"type": f"{kind}-start", "id": block})
         text = join_surrogates(self._open_blocks.get((kind, index), "") + text)
-        half = text[-1] if "\ud800" <= text[-1] <= "\udbff" else ""
+        half = open_half(text)
         self._open_blocks[kind, index] = half
         if text != half:
             self.parts.append(

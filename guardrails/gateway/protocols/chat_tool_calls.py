@@ -3,7 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from guardrails.gateway.codec import Document, join_surrogates
+from guardrails.engine.surrogates import join_surrogates
+from guardrails.gateway.codec import Document
 
 # Where a fragment keeps its piece of the arguments: its container, then the field.
 ARGUMENT_FIELDS = (("function", "arguments"), ("custom", "input"), ("function_call", "arguments"))

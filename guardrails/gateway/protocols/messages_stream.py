@@ -5,9 +5,10 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from guardrails.engine import Edit
+from guardrails.engine.surrogates import join_surrogates
 from guardrails.gateway import vocabulary
 from guardrails.gateway.answer import AnswerScreen, TextBlock
-from guardrails.gateway.codec import Document, join_surrogates
+from guardrails.gateway.codec import Document
 from guardrails.gateway.enforcer import Stopped
 from guardrails.gateway.offsets import shift
 from guardrails.gateway.places import Places

@@ -3,8 +3,9 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from guardrails.engine.surrogates import join_surrogates
 from guardrails.gateway.answer import AnswerScreen
-from guardrails.gateway.codec import Document, join_surrogates
+from guardrails.gateway.codec import Document
 from guardrails.gateway.enforcer import Stopped
 from guardrails.gateway.places import Places
 from guardrails.gateway.protocols.editor import notice
