@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from guardrails.evals.outcomes import HIDING_ACTIONS
 from guardrails.evals.review import Reviewed
+from matches.export import printable
 
 # A long sample is shown from a little before its first mark.
 SHOWN = 1200
@@ -42,11 +43,6 @@ def pieces(reviewed: Reviewed) -> list[Piece]:
     edges = {edge for mark in marks for edge in mark[:2] if start < edge < stop}
     shown = [_piece(text, *ends, marks) for ends in pairwise(sorted({start, stop, *edges}))]
     return [Piece("… ")] * (start > 0) + shown + [Piece(" …")] * (stop < len(text))
-
-
-def printable(text: str) -> str:
-    """A lone surrogate cannot be sent as UTF-8."""
-    return text.encode(errors="backslashreplace").decode()
 
 
 def _piece(text: str, start: int, end: int, marks: list[Mark]) -> Piece:

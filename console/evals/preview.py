@@ -5,10 +5,10 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from console.evals.forms import read_upload
-from console.evals.highlights import printable
 from guardrails.evals.reading import NO_FIELD, CorpusReader, Question, UnreadableCorpus
 from guardrails.evals.reading.choices import DELIMITERS, ENCODINGS, MEANINGS
 from guardrails.workspaces.changes import Invalid
+from matches.export import printable
 
 SHOWN_SAMPLES = 5
 SHOWN_CHARACTERS = 160
