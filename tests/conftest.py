@@ -1,3 +1,4 @@
+import gc
 import os
 from pathlib import Path
 from types import SimpleNamespace
@@ -9,8 +10,14 @@ from playwright.sync_api import sync_playwright
 
 from guardrails.workspaces.changes import Actor
 from guardrails.workspaces.models import Member, Role, Workspace
+from tests.faults.traffic import trial
 from tests.server import Server
 from tests.services import Postgres, Redis, program
+from tests.waiting import eventually
+
+# The browser reports each 4xx, which is how a form is meant to be refused, and htmx reports each
+# request that a newer one has replaced. A request that fails is reported under other names.
+NO_ERRORS = ("status of 400", "status of 409", "htmx:sendAbort", "htmx:afterRequest")
 
 settings.register_profile(
     "seeded",
@@ -24,6 +31,12 @@ settings.load_profile("seeded")
 
 def pytest_addoption(parser):
     parser.addoption("--no-skips", action="store_true", help="count a skipped test as a failure")
+
+
+def pytest_collection_finish():
+    # A collection that walks all that the suite imports stops every thread, mock providers too,
+    # for long enough to trip a short time-out.
+    gc.freeze()
 
 
 def pytest_sessionfinish(session):
@@ -63,6 +76,8 @@ def server(tmp_path_factory, request):
         env["DATABASE_URL"] = request.getfixturevalue("postgres").new_database()
         env["REDIS_URL"] = request.getfixturevalue("shared_redis").url
     with Server(tmp_path_factory.mktemp("server"), env=env) as running:
+        # The workers may come up later than the gateway.
+        eventually(lambda: trial(running).is_success, 120)
         yield running
 
 
@@ -95,10 +110,7 @@ def browser_page(browser, server):
     errors = []
 
     def note(message):
-        # The browser also reports each 4xx, which is how a form is meant to be refused.
-        if message.type == "error" and not any(
-            f"status of {code}" in message.text for code in (400, 409)
-        ):
+        if message.type == "error" and not any(words in message.text for words in NO_ERRORS):
             errors.append(message.text)
 
     with browser.new_context(base_url=server.url) as context:

@@ -18,13 +18,15 @@ document.addEventListener("htmx:afterSwap", async ({ target }) => {
 });
 
 // The feed stands still while it is paused, out of sight, or being read from the keyboard.
-document.addEventListener("htmx:beforeRequest", (event) => {
+function holdFeed(event) {
   if (event.target.id !== "results") return;
   const paused = !document.getElementById("live").checked;
   if (paused || document.hidden || event.target.querySelector(":focus-visible")) {
     event.preventDefault();
   }
-});
+}
+document.addEventListener("htmx:beforeRequest", holdFeed);
+document.addEventListener("htmx:beforeSwap", holdFeed);
 
 // Filters that are not set stay out of the URL.
 document.querySelector(".filter-bar")?.addEventListener("formdata", ({ formData }) => {

@@ -1,4 +1,4 @@
-// What htmx's requests share: the CSRF token, and a notice when one fails.
+// What htmx's requests share: the CSRF token, a notice when one fails, and care in polling.
 
 /** From the cookie and not the page: logging in again, in any tab, replaces it. */
 export const csrfToken = () => document.cookie.match(/(?:^|; )csrftoken=([^;]*)/)?.[1] ?? "";
@@ -35,6 +35,12 @@ document.addEventListener("htmx:responseError", ({ target, detail: { xhr } }) =>
 // Only the request that failed clears its notice, so that a poll does not hide another's.
 document.addEventListener("htmx:beforeOnLoad", ({ target, detail: { xhr } }) => {
   if (target === failedElement && xhr.status < 400) failure.hidden = true;
+});
+
+// A click is lost if its element is replaced between press and release. The next poll catches up.
+document.addEventListener("htmx:beforeSwap", ({ detail }) => {
+  const isPoll = detail.requestConfig.elt.matches("[hx-trigger^=every]");
+  if (isPoll && detail.target.matches(":active")) detail.shouldSwap = false;
 });
 
 failure.lastElementChild.addEventListener("click", () => (failure.hidden = true));

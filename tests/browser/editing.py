@@ -5,7 +5,7 @@ from uuid import uuid4
 from playwright.sync_api import expect
 
 # Long enough for a busy machine, and for the console to give up on a worker.
-expect.set_options(timeout=15_000)
+expect.set_options(timeout=30_000)
 
 
 def unused_name(stem="guardrail"):

@@ -10,7 +10,6 @@ from tests.evals.served import upload
 from tests.gateway.mock_provider import MockProvider
 
 REVIEWS = "text;label\napple pie;unsafe\n<b>pear</b> tart;odd\nfig roll;safe\napple juice;safe\n"
-PATIENCE = 30_000
 
 
 @pytest.fixture
@@ -19,6 +18,8 @@ def open_tab(browser_page, server):
         guardrail = server.create("/api/guardrail", rules=list(rules))
         browser_page.goto(f"/console/guardrails/{guardrail['id']}?tab=eval")
         expect(browser_page.get_by_text("No runs yet")).to_be_visible()
+        # The buttons come in a second answer, and move what is below them.
+        expect(browser_page.get_by_role("button", name="Run version 1")).to_be_visible()
         return browser_page
 
     return open_with
@@ -42,7 +43,7 @@ def test_from_an_ambiguous_file_to_a_better_draft(open_tab):
 
     page.get_by_role("button", name="Run version 1").click()
     samples = page.locator("#eval-samples")
-    expect(samples.locator(".sample")).to_have_text(["<b>pear</b> tart"], timeout=PATIENCE)
+    expect(samples.locator(".sample")).to_have_text(["<b>pear</b> tart"])
     expect(page.locator("#eval .stat", has_text="to catch")).to_contain_text("50.0%")
     page.get_by_role("link", name="1 falsely caught").click()
     expect(samples.locator("mark.mask")).to_have_text("apple")
@@ -68,7 +69,7 @@ def test_from_an_ambiguous_file_to_a_better_draft(open_tab):
     samples.get_by_role("link", name="Open in Test").click()
     expect(page.locator("#sample")).to_have_value("<b>pear</b> tart")
     # The draft is still there: the saved version would not mask this.
-    expect(page.locator("#rendered")).to_have_text("<b>[REDACTED]</b> tart", timeout=PATIENCE)
+    expect(page.locator("#rendered")).to_have_text("<b>[REDACTED]</b> tart")
 
     page.get_by_role("tab", name="Eval").click()
     page.get_by_role("button", name="Delete corpus").click()
@@ -84,9 +85,7 @@ def test_a_run_says_what_it_costs_shows_progress_and_can_be_cancelled(open_tab, 
         page.select_option("#eval-corpus", str(corpus_id))
         expect(page.locator("#eval .plan")).to_contain_text("up to 20,000 paid calls")
         page.get_by_role("button", name="Run version 1").click()
-        expect(page.get_by_text(re.compile(r"Scored [1-9].* of 20,000"))).to_be_visible(
-            timeout=PATIENCE
-        )
+        expect(page.get_by_text(re.compile(r"Scored [1-9].* of 20,000"))).to_be_visible()
         page.get_by_role("button", name="Cancel run").click()
         expect(page.get_by_text("The run was cancelled.")).to_be_visible()
         assert len(mock.requests) < 20_000
@@ -109,5 +108,5 @@ def test_a_viewer_follows_a_link_to_the_tab_and_runs_a_bundled_corpus(browser, s
             "#eval-corpus", label=page.locator("[label=Bundled] option").first.inner_text()
         )
         page.get_by_role("button", name="Run version 1").click()
-        expect(page.locator("#eval-samples .sample").first).to_be_visible(timeout=PATIENCE)
+        expect(page.locator("#eval-samples .sample").first).to_be_visible()
         expect(page.get_by_role("link", name="Open in Test")).to_have_count(0)

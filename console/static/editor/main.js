@@ -15,8 +15,6 @@ function publishRules() {
 draft.addEventListener("edited", publishRules);
 publishRules();
 
-if (page.may_test) await import("./trial.js");
-
 // This module runs before htmx has started, which would miss the first tab's being shown.
 htmx.process(document.body);
 // An import is answered with this page, which must not be posted again by a reload.

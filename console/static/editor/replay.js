@@ -94,7 +94,7 @@ async function request(button, options, show) {
     const answer = await ask({ text, stage: "output", ...options }, true);
     if (asked === resets) fill(byId("replay-outcome"), show(answer));
   } catch (error) {
-    fill(byId("replay-outcome"), failure(error));
+    if (asked === resets) fill(byId("replay-outcome"), failure(error));
   } finally {
     button.ariaBusy = null;
   }

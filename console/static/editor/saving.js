@@ -68,7 +68,7 @@ async function showAsSaved() {
   const address = `${page.list_url}/${draft.id}`;
   history.replaceState(null, "", address);
   const selectOOB = "#applies,#more,#evals,#history";
-  await htmx.ajax("GET", address, { source: "#save", swap: "none settle:0", selectOOB });
+  await htmx.ajax("GET", address, { source: "#save", swap: "none", selectOOB });
   showTab(document.querySelector("[role=tab][aria-selected=true]").dataset.tab);
 }
 

@@ -31,6 +31,7 @@ async function run(outside = false) {
       ? [!outside && skipped(), verdictView(verdict, text, stage(), nameOf)]
       : element("p.empty.muted", {}, "The verdict appears here.");
   } catch (error) {
+    if (asked !== edits) return;
     view = failure(error);
   }
   fill(panel, view).ariaBusy = null;
@@ -44,7 +45,8 @@ function skipped() {
     run(true);
   }
   const cost = paid ? ` (${counted(paid, "paid call")})` : "";
-  const button = element("button.small", { type: "button", onclick }, `Run all rules${cost}`);
+  const attributes = { id: "run-all", type: "button", onclick };
+  const button = element("button.small", attributes, `Run all rules${cost}`);
   return notice(
     "warning",
     element(
@@ -61,6 +63,8 @@ const runSoon = paced(run, 120);
 function changed() {
   edits += 1;
   panel.ariaBusy = true;
+  // Its price is the earlier draft's, and the verdict now on its way could replace the paid one.
+  byId("run-all")?.setAttribute("disabled", "");
   byId("sources-field").hidden = !draft.fields.rules.some(({ type }) => type === "grounding");
   resetReplay();
   runSoon();
