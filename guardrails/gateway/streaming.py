@@ -56,7 +56,7 @@ class Stream:
         return self.editor.drain()
 
     def withdraw_ending(self) -> None:
-        self.editor.out.clear()
+        self.editor.discard()
 
     async def record_unseen(self) -> None:
         """Screen, for the record, text that went out without being screened."""
@@ -110,12 +110,12 @@ class UntouchedStream(Stream):
         self._understood = True
 
     def refuse(self, refusal: Refusal) -> None:
-        self.editor.out.clear()
+        self.editor.discard()
         self.editor.fail(refusal)
         self._frames.append(self.editor.drain())
 
     def drain(self) -> bytes:
-        self.editor.out.clear()
+        self.editor.discard()
         frames, self._frames = self._frames, []
         return b"".join(frames)
 
@@ -161,15 +161,15 @@ class HeldStream(Stream):
         self._events: list[bytes] = []
 
     def refuse(self, refusal: Refusal) -> None:
-        self._player.out.clear()
+        self._player.discard()
         _end_with(refusal, self._player)
 
     def drain(self) -> bytes:
-        self.editor.out.clear()
+        self.editor.discard()
         return self._player.drain()
 
     def withdraw_ending(self) -> None:
-        self._player.out.clear()
+        self._player.discard()
 
     async def _take(self, name: bytes, data: bytes) -> None:
         await super()._take(name, data)

@@ -82,6 +82,11 @@ BINARY_FIELDS = {
     "response.image_generation_call.partial_image": ("partial_image_b64", "image"),
 }
 
+# What compatible servers add to a stream's events, and is known to be no piece of a text.
+WHOLE_EXTRAS = _names("""
+    provider citations search_results prompt_filter_results content_filter_results p
+""")
+
 # The only names that may appear in a location. Any other key could be the user's own text.
 LOCATION_NAMES = _names("""
     messages system instructions input prompt suffix variables choices message delta content text
@@ -98,6 +103,19 @@ def is_structure(key: str, value: str) -> bool:
     if key in ENUMERATIONS:
         return value[:1].isalpha() and " " not in value and "@" not in value
     return key in IDS and " " not in value and ("@" not in value or key == "model")
+
+
+def is_whole(node: dict[str, object], key: str) -> bool:
+    """Whether a field of a stream's event is sure not to continue the same field of another."""
+    kind = str(node.get("type"))
+    return (
+        key in WHOLE_EXTRAS
+        or key in COPIES
+        or key.endswith("_id")
+        or key in OPAQUE_IN.get(kind, ())
+        or (key in PAYLOADS and (key in MEDIA or kind in MEDIA))
+        or key == BINARY_FIELDS.get(kind, ("",))[0]
+    )
 
 
 def is_field_name(key: str) -> bool:

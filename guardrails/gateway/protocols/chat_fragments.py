@@ -1,10 +1,11 @@
 """The pieces of text in a Chat Completions delta, wherever a compatible server puts them."""
 
-from collections.abc import Container, Iterator
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from guardrails.gateway import vocabulary
 from guardrails.gateway.codec import Document
+from guardrails.gateway.protocols.extras import Piece
 
 # Clients join every string at the top of a delta to the ones before. Deeper down, only these.
 NESTED_FRAGMENTS = ("text", "thinking", "summary", "transcript", "content")
@@ -52,9 +53,16 @@ def step_to(key: str, part: Document, listed: bool) -> Step:
     return key, {mark: part[mark] for mark in ("type", "index") if mark in part}, listed
 
 
-def blank_twins(node: Document, known: Container[str], said: Container[str]) -> None:
-    """Beside a delta, a field of a server's own may repeat its text, a piece at a time."""
-    extras = {key: value for key, value in node.items() if key not in known}
-    for fragment in fragments_in(extras):
-        if fragment.key in NESTED_FRAGMENTS and fragment.text in said:
-            (fragment.holder if fragment.route else node)[fragment.key] = ""
+def beside_fragments(pieces: list[Piece], fragments: list[Fragment]) -> list[Piece]:
+    """The pieces that are no fragment. One that only repeats a fragment is blanked instead."""
+    places = {(id(each.holder), each.key) for each in fragments}
+    said = {each.text for each in fragments}
+    others = []
+    for piece in pieces:
+        if (id(piece.holder), piece.key) in places:
+            continue
+        if piece.key in NESTED_FRAGMENTS and piece.text in said:
+            piece.holder[piece.key] = ""
+        else:
+            others.append(piece)
+    return others

@@ -9,7 +9,12 @@ from guardrails.gateway.codec import Document, dumps
 from guardrails.gateway.enforcer import Stopped
 from guardrails.gateway.offsets import shift
 from guardrails.gateway.places import Places
-from guardrails.gateway.protocols.chat_fragments import Fragment, blank_twins, fragments_in, step_to
+from guardrails.gateway.protocols.chat_fragments import (
+    Fragment,
+    beside_fragments,
+    fragments_in,
+    step_to,
+)
 from guardrails.gateway.protocols.chat_tool_calls import HeldCalls
 from guardrails.gateway.protocols.editor import (
     Editor,
@@ -18,6 +23,7 @@ from guardrails.gateway.protocols.editor import (
     reported_tokens,
     whole_number,
 )
+from guardrails.gateway.protocols.extras import Piece, known, pieces_in
 from guardrails.gateway.protocols.signatures import Envelopes, signed_field
 from guardrails.gateway.voice import ASSISTANT
 
@@ -27,6 +33,14 @@ PLAIN_CHOICE = {"index", "delta", "logprobs", "finish_reason"}
 CONTENT = ("content",)
 # Where routers such as LiteLLM and OpenRouter put a model's signed reasoning.
 SIGNED_LISTS = ("thinking_blocks", "reasoning_details")
+
+_CALL = known(("name", "arguments", "input"))
+_DELTA = known(
+    ("annotations",), function_call=_CALL, tool_calls=known((), function=_CALL, custom=_CALL)
+)
+KNOWN = known(
+    (PLAIN_CHUNK | {"error"}), choices=known((*PLAIN_CHOICE, "text", "message"), delta=_DELTA)
+)
 
 
 @dataclass
@@ -62,7 +76,7 @@ class ChatEditor(Editor):
         self._open_content: dict[int, TextBlock] = {}
         self._early_usage: list[Document] = []
 
-    async def take(self, event: Document) -> None:
+    async def edit(self, event: Document) -> None:
         choices = event.get("choices") or []
         block = self._continued_by(event, choices[0]) if len(choices) == 1 else None
         if block is None:
@@ -87,20 +101,37 @@ class ChatEditor(Editor):
             self._identity.update((key, event[key]) for key in IDENTITY if event.get(key))
         if not event.keys() <= PLAIN_CHUNK:
             _drop_copies(event)
-            said = {each.text for choice in choices for each in fragments_in(self.delta_of(choice))}
-            blank_twins(event, PLAIN_CHUNK, said)
             await self.edit_whole(event, "", skip=("choices",))
-        known = len(self._choices)
+        opened = len(self._choices)
         for choice in choices:
             await self._take_choice(choice, alone=len(choices) == 1)
-        self._pass_on(event, choices, opens_a_choice=len(self._choices) > known)
+        self._pass_on(event, choices, opens_a_choice=len(self._choices) > opened)
 
-    async def close(self, announced: bool) -> None:
-        if announced or (self._choices and self._all_finished()):
-            for state in self._choices.values():
-                await self._release(state)
-            self.out += self._early_usage
-            self.ended = True
+    def extras_in(self, event: Document) -> list[Piece]:
+        pieces = list(pieces_in(event, KNOWN))
+        if not pieces:
+            return pieces
+        deltas = map(self.delta_of, event.get("choices") or ())
+        return beside_fragments(pieces, [each for delta in deltas for each in fragments_in(delta)])
+
+    def concludes(self, event: Document) -> bool:
+        choices = event.get("choices") or ()
+        ending = {
+            each.get("index", 0)
+            for each in choices
+            if each.get("finish_reason") not in (None, "", "error")
+        }
+        unfinished = {index for index, state in self._choices.items() if not state.finished}
+        return bool(ending) and unfinished <= ending and not event.get("error")
+
+    def is_complete(self, announced: bool) -> bool:
+        return announced or (bool(self._choices) and self._all_finished())
+
+    async def finish(self) -> None:
+        for state in self._choices.values():
+            await self._release(state)
+        self.out += self._early_usage
+        self.ended = True
 
     def refuse(self, stop: Stopped) -> None:
         unfinished = [state for state in self._choices.values() if not state.finished]
@@ -159,8 +190,6 @@ class ChatEditor(Editor):
         fragments = list(fragments_in(delta))
         if state.closed and (fragments or state.calls):
             raise OutOfOrder
-        if not choice.keys() <= PLAIN_CHOICE:
-            blank_twins(choice, (*PLAIN_CHOICE, "text"), {each.text for each in fragments})
         for fragment in fragments:
             fragment.holder[fragment.key] = ""
         places = Places()

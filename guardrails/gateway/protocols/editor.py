@@ -1,7 +1,8 @@
 """What the protocols' stream editors share: provider's events in, the client's events out."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Container
+from collections.abc import Awaitable, Callable, Container
+from functools import partial
 from typing import Any
 
 from guardrails.gateway import sse
@@ -9,6 +10,7 @@ from guardrails.gateway.answer import AnswerScreen, TextBlock
 from guardrails.gateway.codec import Document, dumps
 from guardrails.gateway.enforcer import Stopped
 from guardrails.gateway.places import Places
+from guardrails.gateway.protocols.extras import Extras, Piece
 from guardrails.gateway.refusal import Refusal
 from guardrails.gateway.voice import ASSISTANT, Voice
 
@@ -57,23 +59,53 @@ class Editor(ABC):
         self.prompt_tokens = 0
         self.characters = 0
         self.out: list[Document] = []
+        self._extras: Extras | None = None
         self._blocks_opened = 0
 
     @property
     def failed(self) -> bool:
         return bool(self.error)
 
-    @abstractmethod
     async def take(self, event: Document) -> None:
-        """Edit one event. Raises Stopped once the text before a block is in `out`."""
+        """Raises Stopped once the text before a block is ready to be drained."""
+        pieces = self.extras_in(event)
+        if pieces or (self._extras and self._extras.fields):
+            await self._edit_with_extras(pieces, self.concludes(event), partial(self.edit, event))
+        else:
+            await self.edit(event)
+
+    async def close(self, announced: bool) -> None:
+        """The provider's stream is over, `announced` by [DONE] or not. Sets `ended` if whole."""
+        if not self.is_complete(announced):
+            self.ended = self.failed
+        elif self._extras:
+            await self._edit_with_extras([], True, self.finish)
+        else:
+            await self.finish()
+
+    @abstractmethod
+    async def edit(self, event: Document) -> None:
+        """Put what the client may have of one event in `out`."""
+
+    @abstractmethod
+    def extras_in(self, event: Document) -> list[Piece]:
+        """The strings in fields that are not the protocol's."""
+
+    @abstractmethod
+    def concludes(self, event: Document) -> bool:
+        """Whether this event tells the client that the answer is complete."""
 
     @abstractmethod
     def refuse(self, stop: Stopped) -> None:
         """End the answer cleanly with a notice. Whatever is held is dropped."""
 
-    async def close(self, announced: bool) -> None:
-        """The provider's stream is over, `announced` by [DONE] or not. Sets `ended` if whole."""
-        self.ended = self.failed
+    def is_complete(self, announced: bool) -> bool:
+        """Whether the stream may stop here, though no event has ended it."""
+        return False
+
+    async def finish(self) -> None:
+        """End a stream that `is_complete`."""
+        self.ended = True
 
     def fail(self, refusal: Refusal) -> None:
         self.error = refusal.body()
@@ -89,7 +121,15 @@ class Editor(ABC):
 
     def drain(self) -> bytes:
         events, self.out = self.out, []
+        if self._extras:
+            events = self._extras.release(self.ended) + events
         return b"".join(map(self.frame, events))
+
+    def discard(self) -> None:
+        """Forget what has not been drained."""
+        self.out.clear()
+        if self._extras:
+            self._extras.forget()
 
     def frame(self, event: Document) -> bytes:
         name = "".join(str(event.get("type", "message")).split()).encode("ascii", "replace")
@@ -116,6 +156,20 @@ class Editor(ABC):
         self.out.append(event)
         self.error = event
 
+    async def _edit_with_extras(
+        self, pieces: list[Piece], last: bool, edit: Callable[[], Awaitable[None]]
+    ) -> None:
+        extras = self._extras = self._extras or Extras(self.open_block)
+        extras.hold([], self.out)
+        self.out = []
+        await extras.read(pieces, last)
+        self.screen.check()
+        try:
+            await edit()
+        finally:
+            extras.hold(pieces, self.out)
+            self.out = []
+
 
 class OrderedEditor(Editor):
     """For protocols whose blocks must start in order, so that later ones wait for a held one."""
@@ -125,7 +179,7 @@ class OrderedEditor(Editor):
         self.held: list[Document] = []
         self.waiting: list[Document] = []
 
-    async def take(self, event: Document) -> None:
+    async def edit(self, event: Document) -> None:
         await self.take_in_turn(event)
         while self.waiting and not self.held:
             waiting, self.waiting = self.waiting, []

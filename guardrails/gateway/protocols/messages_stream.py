@@ -20,6 +20,7 @@ from guardrails.gateway.protocols.editor import (
     reported_tokens,
     whole_number,
 )
+from guardrails.gateway.protocols.extras import Piece, known, pieces_in
 from guardrails.gateway.protocols.signatures import VOID, Envelopes
 from guardrails.gateway.voice import ASSISTANT
 
@@ -33,6 +34,18 @@ EMPTY_MESSAGE: Document = {
     "stop_reason": None,
     "stop_sequence": None,
     "usage": {"input_tokens": 0, "output_tokens": 0},
+}
+
+# By an event's type.
+KNOWN = {
+    "message_start": known(("type", "message")),
+    "content_block_start": known(("type", "content_block")),
+    "content_block_delta": known(("type",), delta=known(("type", "citation"))),
+    "content_block_stop": known(("type",)),
+    "message_delta": known(("type", "delta", "usage")),
+    "message_stop": known(("type",)),
+    "ping": known(("type",)),
+    "error": known(("type", "error")),
 }
 
 
@@ -95,6 +108,17 @@ class MessagesEditor(OrderedEditor):
 
     def keep_alive(self) -> bytes:
         return PING
+
+    def extras_in(self, event: Document) -> list[Piece]:
+        kind = str(event.get("type"))
+        if kind not in KNOWN:
+            return list(pieces_in(event, {}, (kind, str(event.get("index")))))
+        # A delta's own strings are its block's texts.
+        delta = event.get("delta")
+        return [piece for piece in pieces_in(event, KNOWN[kind]) if piece.holder is not delta]
+
+    def concludes(self, event: Document) -> bool:
+        return event.get("type") in ("message_delta", "message_stop")
 
     async def take_in_turn(self, event: Document) -> None:
         kind = event.get("type")

@@ -14,6 +14,7 @@ from guardrails.gateway.protocols.editor import (
     reported_tokens,
     whole_number,
 )
+from guardrails.gateway.protocols.extras import Piece, known, pieces_in
 from guardrails.gateway.protocols.responses_items import (
     PART_INDEXES,
     Transcript,
@@ -30,6 +31,19 @@ CONTENT_EVENTS = tuple(
     f"response.{name}." for name in ("content_part", "output_text", "refusal", "reasoning_text")
 )
 PLAIN_DELTA = {"type", "delta", "sequence_number", "logprobs", "obfuscation", *ADDRESS}
+
+_WHOLE_TEXTS = ("text", "refusal", "transcript", "name", "arguments", "input", "code", "command")
+_PARTS = known(("type", "item_id", "item", "part", "annotation", "output", *_WHOLE_TEXTS))
+_LIFECYCLE = known(("type", "response"))
+# By the last word of an event's type.
+KNOWN = {
+    "delta": known(PLAIN_DELTA),
+    "added": _PARTS,
+    "done": _PARTS,
+    "error": known(("type", "error", "code", "message", "param")),
+    **dict.fromkeys(("created", "queued", "in_progress"), _LIFECYCLE),
+    **dict.fromkeys(("completed", "incomplete", "failed"), _LIFECYCLE),
+}
 
 # The item's index, the part's list, and the part's index in it.
 PartKey = tuple[Any, str, Any]
@@ -71,6 +85,14 @@ class ResponsesEditor(OrderedEditor):
         event["sequence_number"] = self._sequence_number
         self._sequence_number += 1
         return super().frame(event)
+
+    def extras_in(self, event: Document) -> list[Piece]:
+        if familiar := KNOWN.get(event["type"].rpartition(".")[2]):
+            return list(pieces_in(event, familiar))
+        return list(pieces_in(event, {}, (event["type"], *map(str, map(event.get, ADDRESS)))))
+
+    def concludes(self, event: Document) -> bool:
+        return event["type"] in ("response.completed", "response.incomplete") and not self.failed
 
     async def take_in_turn(self, event: Document) -> None:
         kind = event["type"]
@@ -138,11 +160,12 @@ class ResponsesEditor(OrderedEditor):
             raise OutOfOrder
         if event.get("logprobs"):
             event["logprobs"] = []
-        if not PLAIN_DELTA.issuperset(event):
+        plain = PLAIN_DELTA.issuperset(event)
+        if not plain:
             await self.edit_whole(event, _location(event), skip=("delta",))
         self.characters += len(text)
-        if released := await part.block.feed(text):
-            event["delta"] = released
+        event["delta"] = await part.block.feed(text)
+        if event["delta"] or not plain:
             self.out.append(event)
         self.screen.check()
 

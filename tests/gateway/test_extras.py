@@ -1,0 +1,157 @@
+"""Text that a server streams in fields and events of its own."""
+
+import asyncio
+import json
+from types import SimpleNamespace
+
+import pytest
+
+from guardrails.gateway import sse
+from guardrails.gateway.answer import LiveScreen
+from guardrails.gateway.enforcer import Enforcer
+from guardrails.gateway.protocols.extras import QUIET_EVENTS
+from guardrails.screening import Screener
+from tests.gateway.answers import EVENTS, chunk, cut
+from tests.gateway.conftest import email_rule
+from tests.gateway.mock_provider import frames
+from tests.gateway.test_recordings import joined
+from tests.gateway.test_streaming import WIRES, carry
+
+RAW = "Ask quixote@acme.com or 4111111111111111"
+MASKED = "Ask [EMAIL] or [CREDIT_CARD]"
+PROSE = "Nothing to see. " * 5
+FILTERED = (b"content_filter", b'"refusal"')
+
+
+def screener(action):
+    return Screener([email_rule(action, entities=["email", "credit_card"])], workspace_id=None)
+
+
+def at_the_top(event, piece):
+    return [event | {"aside": piece}]
+
+
+def nested(event, piece):
+    return [event | {"extra": {"label": "x", "list": [{"aside": piece}]}}]
+
+
+def in_metadata(event, piece):
+    return [event | {"metadata": {"aside": piece}}]
+
+
+def in_an_event_of_its_own(event, piece):
+    return [event, {"type": "vendor.note", "aside": piece}]
+
+
+def in_the_choice(event, piece):
+    return [event | {"choices": [event["choices"][0] | {"aside": piece}]}]
+
+
+def deep_in_the_delta(event, piece):
+    (event["choices"][0] if "choices" in event else event)["delta"]["extra"] = {"aside": piece}
+    return [event]
+
+
+def in_a_tool_call(event, piece):
+    return [event, chunk({"tool_calls": [{"index": 0, "aside": piece}]})]
+
+
+PLACES = [
+    *(
+        (protocol, place)
+        for protocol in WIRES
+        for place in (at_the_top, nested, in_metadata, in_an_event_of_its_own)
+    ),
+    ("chat", in_the_choice),
+    ("completions", in_the_choice),
+    ("chat", deep_in_the_delta),
+    ("messages", deep_in_the_delta),
+    ("chat", in_a_tool_call),
+]
+
+
+def events_with(protocol, place, pieces):
+    """Each piece goes with one delta of the answer, from the fourth event on."""
+    events = EVENTS[protocol]([("text", PROSE)], 1)
+    carriers = zip(events[3:], pieces, strict=False)
+    placed = [each for event, piece in carriers for each in place(event, piece)]
+    return [*events[:3], *placed, *events[3 + len(pieces) :]]
+
+
+def relay(protocol, action, events, held=False):
+    received = asyncio.run(carry(protocol, screener(action), frames(events), held))
+    sent = [json.loads(data) for _, data in sse.EventReader().feed(received) if data != b"[DONE]"]
+    return received, sent
+
+
+def asides(events):
+    return [event["aside"] for event in events if "aside" in event]
+
+
+@pytest.mark.parametrize("held", [False, True], ids=["live", "held"])
+@pytest.mark.parametrize(("protocol", "place"), PLACES)
+def test_a_value_in_pieces_is_masked(protocol, place, held):
+    for size in (1, 4, 7, 100):
+        _, sent = relay(protocol, "mask", events_with(protocol, place, cut(RAW, size)), held)
+        assert joined(sent)["aside"] == MASKED, size
+        assert any(PROSE in text for text in joined(sent).values())
+
+
+@pytest.mark.parametrize(("protocol", "place"), PLACES)
+def test_a_value_in_pieces_is_blocked(protocol, place):
+    for text in (RAW, "Ask quixote@acme.com", "Ask 4111111111111111"):
+        for size in (1, 4, 100):
+            received, sent = relay(protocol, "block", events_with(protocol, place, cut(text, size)))
+            assert "Ask ".startswith(joined(sent).get("aside", "")), (text, size)
+            assert any(ending in received for ending in FILTERED), (text, size)
+
+
+@pytest.mark.parametrize("protocol", WIRES)
+@pytest.mark.parametrize(
+    "pieces", [["once"], ["searching", "done"], ["west"] * 60, ["4111"] * 60, cut(PROSE, 3)]
+)
+def test_what_matches_nothing_stays_as_it_came(protocol, pieces):
+    _, sent = relay(protocol, "mask", events_with(protocol, at_the_top, pieces))
+    assert asides(sent) == pieces
+
+
+@pytest.mark.parametrize("protocol", WIRES)
+def test_a_field_that_restates_the_text_so_far_shows_no_beginning_of_a_value(protocol):
+    def restated(text, action):
+        pieces = [text[: end + 1] for end in range(len(text))]
+        return pieces, asides(relay(protocol, action, events_with(protocol, at_the_top, pieces))[1])
+
+    _, masked = restated(RAW, "mask")
+    assert masked[-1] == MASKED
+    assert all(MASKED.startswith(piece) for piece in masked)
+    assert all("Ask ".startswith(piece) for piece in restated(RAW, "block")[1])
+    pieces, sent = restated("All is well", "mask")
+    assert sent == pieces
+
+
+def test_a_value_that_begins_with_repeats_is_no_label():
+    _, sent = relay("chat", "mask", events_with("chat", at_the_top, list("5555555555554444")))
+    assert "".join(asides(sent)) == "[CREDIT_CARD]"
+
+
+@pytest.mark.parametrize("protocol", WIRES)
+@pytest.mark.parametrize("ending", [[], [{"type": "error", "error": {"message": "Overloaded"}}]])
+def test_half_a_value_is_dropped_when_the_stream_fails(protocol, ending):
+    events = events_with(protocol, at_the_top, ["Ask ", "quix", "ote@"])[:6]
+    _, sent = relay(protocol, "mask", [*events, *ending])
+    assert ("".join(asides(sent)), "error" in sent[-1]) == ("Ask ", True)
+
+
+@pytest.mark.parametrize(("field", "delay"), [("region", QUIET_EVENTS), ("provider", 0)])
+def test_a_label_delays_only_the_start_and_a_known_one_nothing(field, delay):
+    async def waits():
+        wire = WIRES["chat"]({})
+        editor = wire.editor(LiveScreen(Enforcer(SimpleNamespace(screener=screener("mask")))))
+        for _ in range(2 * QUIET_EVENTS):
+            await editor.take(chunk({"content": "Go. "}) | {field: "West"})
+            yield not editor.drain()
+
+    async def count():
+        return sum([waited async for waited in waits()])
+
+    assert asyncio.run(count()) == delay
