@@ -15,34 +15,60 @@ _DELIMITERS = "|\t;,"
 _PADDING = " \"'\\"
 _CELL_STARTS = frozenset(f"{_DELIMITERS}\n")
 _LIST_CHARACTERS = f"0123456789,;+\n{_PADDING}"
-# A line with a delimiter and no number of two digits.
-_HEADER = re.compile(
-    r"\n(?![^0-9\n]*+[0-9][0-9])"  # Most lines are rows, and fail here soonest.
-    rf"(?=[^\n{_DELIMITERS}]*+[{_DELIMITERS}])((?:[^0-9\n]++|[0-9](?![0-9]))++)(?=\n)"
-)
-_QUOTED = re.compile(r"\"[^\"]*\"")
-# Sentences above a table and rows without numbers look like headers too, so this many are kept
-# from the start of a paragraph, and as many from its end.
+_NUMBER = re.compile("[0-9][0-9]")
+# A quote elsewhere is an inch mark, or the start of the JSON string that holds the table.
+_STARTS_CELL = rf"(?:(?<=[{_DELIMITERS}\n(]\")|(?<=[{_DELIMITERS}\n] \")|(?<=\A\"))"
+_QUOTED = re.compile(rf"\"{_STARTS_CELL}[^\"]*(?P<closed>\")?")
+_UNCLOSED_CELL = re.compile(rf"\"{_STARTS_CELL}[^\"\n]*+(?=\n)")
+_CLOSING_OR_OPENING_QUOTE = re.compile(rf"\"(?:(?=[{_DELIMITERS}\n])|{_STARTS_CELL})")
+_DOUBLED_QUOTES = re.compile('""(?:"")+')
+_SQL_STRING = re.compile("'[^']*'")
+# Without this, a line is its shape: its delimiters, and the spaces that mark commas of prose.
+_CONTENT = re.compile(rf" ?\"[^\"]*\"|(?:[^{_DELIMITERS} ]|(?<!,) )[^{_DELIMITERS}]*")
+# Sentences above a table and some of its rows look like headers too, so this many are kept from
+# the start of a paragraph, and as many from its end.
 _KEPT_HEADERS = 4
 LONGEST_HEADER = 8192
-# Stands for a line that is too long to keep.
-_NO_HEADER = "00"
 _LONGEST_LABEL = 48
 
 
 class Header:
-    def __init__(self, line: str) -> None:
+    def __init__(self, line: str, shape: str) -> None:
         self._line = line
+        self._shape = shape
 
     @cached_property
     def delimiter(self) -> str:
-        return next(each for each in _DELIMITERS if each in self._line)
+        return next(each for each in _DELIMITERS if each in self._shape)
 
     @cached_property
     def names(self) -> list[str]:
+        line = _QUOTED.sub(self._without_delimiters, self._line)
         # The last name may be numbered, as `phone2` is, or end the column list of an SQL insert.
-        cells = self._line.split(self.delimiter)
-        return [_label(cell.partition(")")[0]) for cell in cells]
+        return [_label(cell.partition(")")[0]) for cell in line.split(self.delimiter)]
+
+    def _without_delimiters(self, name: re.Match[str]) -> str:
+        return name[0].replace(self.delimiter, " ") if name["closed"] else name[0]
+
+
+class Headers(NamedTuple):
+    """The lines of a paragraph that may name its columns."""
+
+    # Any line without a number. Of those with one, only the first in a run of the same shape.
+    plain: tuple[Header, ...] = ()
+    numbered: tuple[Header, ...] = ()
+    last_shape: str = ""
+
+    def after(self, lines: str) -> "Headers":
+        plain, numbered, last_shape = self
+        for line in lines.split("\n"):
+            shape = _shape(line)
+            if shape and not _NUMBER.search(line):
+                plain = _kept(plain, Header(line, shape))
+            elif shape and shape != last_shape:
+                numbered = _kept(numbered, Header(line, shape))
+            last_shape = shape
+        return Headers(plain, numbered, last_shape)
 
 
 class Row(NamedTuple):
@@ -52,66 +78,115 @@ class Row(NamedTuple):
     # While a quote is open, the counts to go back to if it closes.
     at_quote: tuple[int, ...] | None = None
 
-    def after(self, piece: str) -> "Row":
+    def after(self, text: str, start: int) -> "Row":
+        """The row goes on from `start`. What lies before tells whether a quote begins a cell."""
         counts, at_quote = self
-        if '"' in piece:
-            if at_quote:
-                counts, piece = at_quote, piece.partition('"')[2]
-            outside, quote, piece = _QUOTED.sub("", piece).partition('"')
-            counts = _counted(counts, outside)
-            at_quote = counts if quote else None
-        return Row(_counted(counts, piece), at_quote)
+        if at_quote and (closing := text.find('"', start)) >= 0:
+            counts, at_quote, start = at_quote, None, closing + 1
+        outside = []
+        for cell in _QUOTED.finditer(text, start):
+            outside.append(text[start : cell.start()])
+            if cell["closed"]:
+                start = cell.end()
+            else:
+                start, at_quote = cell.start(), _counted(counts, "".join(outside))
+        return Row(_counted(counts, "".join(outside) + text[start:]), at_quote)
+
+    def names(self, headers: tuple[Header, ...], edge: str) -> list[str]:
+        """Of the column that this edge begins, and of the quoted cell that it may be in."""
+        names: list[str] = []
+        for header in headers:
+            index = _DELIMITERS.index(header.delimiter)
+            columns = {self.counts[index]} if edge in ("\n", header.delimiter) else set()
+            if self.at_quote:
+                columns.add(self.at_quote[index])
+            for column in columns:
+                names += filter(None, header.names[column : column + 1])
+        return names
 
 
-class Place(NamedTuple):
-    """Where a point stands in its paragraph, in plain text or a JSON string."""
+class Paragraph(NamedTuple):
+    """Where a point stands in its paragraph, if every line is a row."""
 
-    headers: tuple[Header, ...] = ()
+    headers: Headers = Headers()
     line: str = ""
     row: Row = Row()
     # The last words before any numbers that end the paragraph, and its last characters.
     list_label: str = ""
     tail: str = "\n"
-    # A backslash whose meaning the next character will tell.
-    backslash: str = ""
 
-    def after(self, piece: str) -> "Place":
-        headers, line, row, list_label, tail, backslash = self
-        piece = backslash + piece
-        backslash = "\\" if piece.endswith("\\") else ""
-        piece = _unescaped(piece.removesuffix("\\")).replace("\r", "")
+    def after(self, piece: str) -> "Paragraph":
+        headers, line, row, list_label, tail = self
         _, blank_line, paragraph = (tail[-1] + piece).rpartition("\n\n")
         if blank_line:
-            (headers, line, row, list_label, tail, _), piece = _START, paragraph
+            (headers, line, row, list_label, tail), piece = _NEW_PARAGRAPH, paragraph
         tail += piece
         if piece.rstrip(_LIST_CHARACTERS):
             list_label = _label(tail)
         lines, line_break, piece = piece.rpartition("\n")
         if line_break:
-            headers, line, row = _with_headers(headers, f"\n{line}{lines}\n"), "", _START.row
-        is_too_long = line == _NO_HEADER or len(line) + len(piece) > LONGEST_HEADER
-        line = _NO_HEADER if is_too_long else line + piece
-        return Place(headers, line, row.after(piece), list_label, tail[-_LONGEST_LABEL:], backslash)
+            headers, line, row = headers.after(line + lines), "", _NEW_PARAGRAPH.row
+        row = row.after(tail, len(tail) - len(piece))
+        line = (line + piece)[: LONGEST_HEADER + 1]
+        return Paragraph(headers, line, row, list_label, tail[-_LONGEST_LABEL:])
+
+    def labels(self, edge: str) -> list[str]:
+        row = self.row
+        if self.line.lstrip().startswith("(") and len(self.line) <= LONGEST_HEADER:
+            row = Row().after(_SQL_STRING.sub("", self.line), 0)
+        names = row.names(self.headers.plain, edge)
+        if not names or self.list_label.endswith(":"):
+            names.append(self.list_label)
+        return names + row.names(self.headers.numbered, edge)
+
+
+_NEW_PARAGRAPH = Paragraph()
+
+
+class Place(NamedTuple):
+    """Where a point stands, in plain text or a JSON string.
+
+    A quote that is open at a line break may be a cell of several lines, or a stray. So lines go on
+    being read as rows, and the broken row is taken up again if its cell does close.
+    """
+
+    paragraph: Paragraph = _NEW_PARAGRAPH
+    broken: Paragraph | None = None
+    # Quotes or a backslash whose meaning the next character will tell.
+    undecided: str = ""
+
+    def after(self, piece: str) -> "Place":
+        paragraph, broken, undecided = self
+        piece, undecided = _decided(undecided + piece)
+        if not (broken or paragraph.row.at_quote or '"' in piece):
+            return Place(paragraph.after(piece), None, undecided)
+        text = paragraph.tail + piece
+        start = len(paragraph.tail)
+        while (stop := _next_stop(text, start, paragraph, broken)) >= 0:
+            paragraph, start = paragraph.after(text[start:stop]), stop
+            if not broken:
+                broken = paragraph if paragraph.row.at_quote else None
+                paragraph, start = paragraph.after("\n"), stop + 1
+            elif text[stop + 1] in _CELL_STARTS:
+                last_line = paragraph.line.replace('"', "")
+                paragraph, broken, start = broken.after(f' {last_line}"'), None, stop + 1
+            else:
+                broken = None
+        return Place(paragraph.after(text[start:]), broken, undecided)
 
     def labels(self, edge: str) -> list[str]:
         """What may name a value that follows this delimiter or line break."""
-        names: list[str] = []
-        for header in self.headers:
-            column = self.row.counts[_DELIMITERS.index(header.delimiter)]
-            if edge in ("\n", header.delimiter):
-                names += filter(None, header.names[column : column + 1])
-        if not names or self.list_label.endswith(":"):
-            names.append(self.list_label)
-        return names
-
-
-_START = Place()
+        labels = self.paragraph.labels(edge)
+        if self.broken:
+            plain, numbered, _ = self.broken.headers
+            labels += self.broken.row.names(plain + numbered, edge="")
+        return labels
 
 
 class Tables(dict[Pattern[str], tuple[int, Place]]):
     """Follows one text. For each pattern, it keeps the index and place of its last candidate."""
 
-    _first = _START
+    _first = Place()
 
     def labels(self, match: Match[str]) -> list[str]:
         """What may name a candidate that begins a cell or an item."""
@@ -124,7 +199,8 @@ class Tables(dict[Pattern[str], tuple[int, Place]]):
             index, place = 0, self._first
         place = place.after(text[index:start])
         self[match.re] = start, place
-        return place.labels(edge)
+        # A space settles the quote that may open the candidate's own cell.
+        return (place.after(" ") if place.broken else place).labels(edge)
 
     def forget(self, start: str) -> None:
         """The text is losing this start."""
@@ -136,7 +212,33 @@ class Tables(dict[Pattern[str], tuple[int, Place]]):
 def _unescaped(text: str) -> str:
     if "\\" not in text:
         return text
-    return text.replace("\\n", "\n").replace("\\t", "\t").replace("\\r", "")
+    return text.replace('\\"', '"').replace("\\n", "\n").replace("\\t", "\t").replace("\\r", "")
+
+
+def _decided(piece: str) -> tuple[str, str]:
+    """The piece without escapes or doubled quotes, and its end that may be half of either."""
+    backslash = "\\" if piece.endswith("\\") else ""
+    piece = _unescaped(piece.removesuffix("\\")).replace("\r", "")
+    if '"' not in piece:
+        return piece, backslash
+    piece = _DOUBLED_QUOTES.sub('""', piece)
+    decided = piece.rstrip('"')
+    return decided.replace('""', " "), piece[len(decided) :] + backslash
+
+
+def _next_stop(text: str, start: int, paragraph: Paragraph, broken: Paragraph | None) -> int:
+    """The next quote that may end a broken row's cell, or else line break that may break a row."""
+    if broken:
+        quote = _CLOSING_OR_OPENING_QUOTE.search(text, start)
+        return quote.start() if quote else -1
+    if paragraph.row.at_quote:
+        return text.find("\n", start)
+    cell = _UNCLOSED_CELL.search(text, start)
+    return cell.end() if cell else -1
+
+
+def _shape(line: str) -> str:
+    return _CONTENT.sub("", line) if len(line) <= LONGEST_HEADER else ""
 
 
 def _label(text: str) -> str:
@@ -147,9 +249,6 @@ def _counted(counts: tuple[int, ...], text: str) -> tuple[int, ...]:
     return tuple(map(add, counts, map(text.count, _DELIMITERS)))
 
 
-def _with_headers(headers: tuple[Header, ...], lines: str) -> tuple[Header, ...]:
-    for line in _HEADER.findall(lines):
-        if len(line) <= LONGEST_HEADER:
-            first, others = headers[:_KEPT_HEADERS], headers[_KEPT_HEADERS:]
-            headers = (*first, *others[1 - _KEPT_HEADERS :], Header(line))
-    return headers
+def _kept(headers: tuple[Header, ...], header: Header) -> tuple[Header, ...]:
+    first, others = headers[:_KEPT_HEADERS], headers[_KEPT_HEADERS:]
+    return (*first, *others[1 - _KEPT_HEADERS :], header)

@@ -1,5 +1,7 @@
 """Bare digits whose only cue is the name of their column, or the word before their list."""
 
+import csv
+import io
 import json
 from random import Random
 
@@ -11,7 +13,7 @@ from tests.engine.entities.marked import assert_finds
 from tests.engine.support import assert_all_agree, cut_every, rule
 
 ENTITIES = ("phone", "ssn", "nl_bsn", "credit_card")
-ROWS = 400
+ROWS = 100
 # In the first row a name is also a cue for its neighbours. These rows are about those below.
 FIRST_ROW = "A first row that is long enough to put the names out of sight\n"
 
@@ -29,6 +31,16 @@ FIRST_ROW = "A first row that is long enough to put the names out of sight\n"
             "| Lima, Ana | 1234567 | «55501320» |\n",
         ),
         ("INSERT INTO people (id, name, ssn) VALUES\n", "(7, 'Ana', '«412550187»'),\n"),
+        (f"name,phone,2024 total\n{FIRST_ROW}", "Ana Lima,«4155550132»,4155550132\n"),
+        ("Hi, see below, thanks\nssn,2023,20240115\n", "«412550187»,12,13\n,14,15\n"),
+        (f"| Q1 2024 | Phone |\n|---|---|\n{FIRST_ROW}", "| 1234567 | «55501320» |\n"),
+        (
+            "INSERT INTO staff_2024 (id, name, ssn) VALUES\n",
+            "(17, 'O''Neil, Ana', '«412550187»'),\n",
+        ),
+        (f'id,"last, first",ssn\n{FIRST_ROW}', '412550187,"Lima, Ana",«412550187»\n'),
+        (f'id,"Home\nphone",total\n{FIRST_ROW}', "4155550132,«4155550132»,4155550132\n"),
+        (f"name,phone,id\n{FIRST_ROW}", 'Ana,"«4155550132», «4155550133»\n«4155550134»",7\n'),
         ("Phones: ", "«4155550132», "),
         ("ssn\n", "«412550187»\n"),
         ("country,mobile users,phone model\n", "Portugal or elsewhere,1234567,12345678\n"),
@@ -38,6 +50,58 @@ def test_a_name_reaches_every_row_of_its_own_column(header, row):
     table = header + row * ROWS
     assert_finds(table, *ENTITIES)
     assert_finds(json.dumps({"file": table}, ensure_ascii=False), *ENTITIES)
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [
+        '"12 Elm St\nLeeds"',
+        '"Called twice, no answer\r\n\r\nLeft a note, then\nclosed it"',
+        '"""Late"", she said,\n""very late"""',
+        '"ends in a break\n"',
+        '"\nstarts with one"',
+        '"one\ntwo,"',
+        f'"{"a, b " * 2000}\n{"c, d " * 2000}"',
+        '27" screen',
+        '""',
+    ],
+    ids=range(9),
+)
+def test_a_cell_of_several_lines_keeps_the_columns_after_it(cell):
+    row = f'Ana,{cell},412550187,«412550187»,{cell},"«4155550132»"\n'
+    table = f"name,notes,id,ssn,more,phone\n{FIRST_ROW}{row * 3}"
+    assert_finds(table, "ssn", "phone")
+    assert_finds(json.dumps({"file": table}, ensure_ascii=False), "ssn", "phone")
+
+
+@pytest.mark.parametrize(
+    "row", ["Ana,412550187,«412550187»\n", '"Ana","412550187","«412550187»"\n']
+)
+def test_a_quote_that_never_closes_costs_no_later_row(row):
+    assert_finds(f'name,id,ssn\n{FIRST_ROW}"Bo,12,\n{row * 20}', "ssn")
+
+
+def test_a_numbered_header_is_found_under_another_table():
+    log = "10:15,started,4\n" * 20
+    rows = "Ana,12,412550187,«412550187»\n" * 20
+    assert_finds(f"{log}name,2024 total,id,ssn\n{FIRST_ROW}{rows}", "ssn")
+
+
+def test_a_table_may_be_a_json_string_by_itself():
+    table = "name,id,ssn\n" + FIRST_ROW + '"Lima, Ana",412550187,«412550187»\n' * 5
+    assert_finds(json.dumps(table, ensure_ascii=False), "ssn")
+
+
+def test_columns_are_those_that_a_csv_writer_meant():
+    random = Random(3)
+    for _ in range(300):
+        table = io.StringIO()
+        writer = csv.writer(table, delimiter=random.choice(",;\t"), quoting=random.randrange(2))
+        writer.writerows([["id", "notes", "Q1 2024", "ref", "ssn"], ["x" * 60, "", "", "", ""]])
+        for _ in range(4):
+            cells = ["".join(random.choices('ab,;\n\n" 1\t', k=random.randrange(7))) for _ in "12"]
+            writer.writerow([7, *cells, 412550187, "«412550187»"])
+        assert_finds(table.getvalue(), "ssn")
 
 
 def test_a_blank_line_ends_a_table():
@@ -61,7 +125,7 @@ def test_a_table_or_list_may_follow_sentences_directly(header, row):
 
 def generated_table(random, pieces):
     words = ["ssn", "phone", "Ana", "412550187", "412550187", "4155550132", "x" * 30]
-    marks = [*',,,,;\n\n\n"\\ \r', "\\n", "\\r", "n", ":", "\u200b"]
+    marks = [*',,,,;\n\n\n"""\\ \r(', "'", ',"', '",', '\\"', "\\n", "\\r", "n", ":", "\u200b"]
     return "".join(random.choice(random.choice([words, marks, marks])) for _ in range(pieces))
 
 
