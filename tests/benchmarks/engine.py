@@ -70,7 +70,7 @@ def whole_texts():
             ours = microseconds(five.screen, text, "input")
             name = f"Five entities, {size} of {language}"
             for call, title in DATAFOG_CALLS.items():
-                yield Row(name, ours, "µs", title, peer(call, text), GOALS[size])
+                yield Row(name, ours, "µs", title, peer(call, [text]), GOALS[size])
             cost = microseconds(everything.screen, text, "input") / ours
             name = f"Every entity and 10,000 keywords, {size} of {language}"
             yield Row(name, cost, "× the five", goal=3)

@@ -19,16 +19,16 @@ def cpu_time(work):
     return min(timer.repeat(7, calls)) / calls * 1e6
 
 
-def datafog(text):
+def datafog(texts):
     """Its plain call: it scans for all that it knows, and masks the five."""
     config = {"transform": REDACT}
-    return cpu_time(lambda: scan_and_transform(text, config))
+    return cpu_time(lambda: [scan_and_transform(text, config) for text in texts])
 
 
-def datafog_narrowed(text):
+def datafog_narrowed(texts):
     """Its fastest call: told to scan for the five alone."""
     config = {"scan": {"entities": FIVE}, "transform": REDACT}
-    return cpu_time(lambda: scan_and_transform(text, config))
+    return cpu_time(lambda: [scan_and_transform(text, config) for text in texts])
 
 
 def cloakwall(chunks):

@@ -1,0 +1,69 @@
+"""The five entities on text that nothing is tuned on: public prose with generated values in it.
+
+Each row is the mean over different texts, so a shortcut that suits one sentence gains nothing.
+"""
+
+import os
+import re
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from random import Random
+
+from tests.benchmarks.engine import DATAFOG_CALLS, FIVE, GOALS, peer
+from tests.benchmarks.engine_texts import SIZES
+from tests.benchmarks.measure import Row, cpu_time
+from tests.benchmarks.unseen_values import mention
+from tests.engine.entities.scoring import read_samples
+from tests.engine.support import policy
+
+TEXTS = {"200 B": 300, "4 KB": 16, "200 KB": 1}
+# One language alone has too little prose. Even so, 200 KB goes round the last two more than once.
+SCRIPTS = {
+    "English": re.compile(r"\A(?=.*\bthe\b)[\0-\x7f]*\Z", re.DOTALL),
+    "accented Latin": re.compile("[À-ÖØ-öø-ɏ]"),
+    "Chinese and Japanese": re.compile("[\u3040-\u30ff\u4e00-\u9fff]"),
+}
+BETWEEN_WORDS = re.compile(r"(?<=[ \n，。、？])|\Z")
+
+
+def rows() -> Iterator[Row]:
+    if "HOLDBACK_PUBLIC_DATA" not in os.environ:
+        return
+    samples = read_samples(Path(os.environ["HOLDBACK_PUBLIC_DATA"]) / "benign")
+    five = policy(FIVE)
+    for script, marks in SCRIPTS.items():
+        paragraphs = [sample["text"] for sample in samples if marks.search(sample["text"])]
+        for size, (length, count) in SIZES.items():
+            random = Random(f"{script} {size}")
+            prose = shuffled(paragraphs, random)
+            texts = [with_values(prose, script, length, count, random) for _ in range(TEXTS[size])]
+            # Finding less must not pass for speed. A few values land where none can be told.
+            assert sum(screen_all(five, texts)) >= 0.95 * count * len(texts)
+            ours = cpu_time(partial(screen_all, five, texts), seconds=0.03) / len(texts)
+            name = f"Five entities, {size} of {script}"
+            for call, title in DATAFOG_CALLS.items():
+                yield Row(name, ours, "µs", title, peer(call, texts) / len(texts), GOALS[size])
+
+
+def screen_all(screening, texts):
+    return [len(screening.screen(text, "input").violations) for text in texts]
+
+
+def shuffled(paragraphs, random):
+    while True:
+        yield from random.sample(paragraphs, len(paragraphs))
+
+
+def with_values(paragraphs, script, length, count, random):
+    """About `length` bytes of UTF-8, with the values between words, at random."""
+    mentions = [mention(script, random) for _ in range(count)]
+    room = max(length - len("".join(mentions).encode()), 0)
+    prose = bytearray()
+    while len(prose) < room:
+        prose += f"{next(paragraphs)}\n\n".encode()
+    text = prose[:room].decode(errors="ignore")
+    places = [BETWEEN_WORDS.search(text, random.randint(0, len(text))).start() for _ in mentions]
+    for place, written in zip(sorted(places, reverse=True), mentions, strict=True):
+        text = text[:place] + written + text[place:]
+    return text
