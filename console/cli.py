@@ -12,13 +12,14 @@ from console import data_folder
 STATELESS = {"eval", "check", "help", "version", "--version", "makemigrations"}
 # With the wrong folder, these would make an empty one and fail on its missing tables.
 NEED_DATA = {"changepassword", "createsuperuser", "rotate_key"}
+INTERRUPTED = 128 + signal.SIGINT
 
 
 def main() -> None:
     try:
         _run(sys.argv[1:] or ["help"])
     except KeyboardInterrupt:
-        sys.exit(128 + signal.SIGINT)
+        sys.exit(INTERRUPTED)
 
 
 def _run(arguments: list[str]) -> None:
@@ -32,6 +33,9 @@ def _run(arguments: list[str]) -> None:
             if arguments[0] in NEED_DATA:
                 data_folder.require_database()
             data_folder.prepare()
+        if arguments[0] == "serve":
+            # Until the supervisor takes over. An import can swallow a KeyboardInterrupt.
+            signal.signal(signal.SIGINT, lambda *_: os._exit(INTERRUPTED))
         __import__(os.environ["DJANGO_SETTINGS_MODULE"])
     except ImproperlyConfigured as error:
         sys.exit(f"Holdback cannot start: {error}")

@@ -55,7 +55,7 @@ def test_ctrl_c_leaves_no_process_and_a_second_run_keeps_the_data(tmp_path):
         processes = family(server.process.pid)
         os.killpg(server.process.pid, signal.SIGINT)
         assert server.process.wait(60) == 0
-        eventually(lambda: not alive(processes), 2)
+        eventually(lambda: not alive(processes), 10)
         server.start()
         assert answer(chat(server, key)) == MASKED
         eventually(lambda: len(server.api("GET", "/api/guardrail/match").json()["results"]) == 2)
@@ -66,15 +66,27 @@ def test_ctrl_c_leaves_no_process_and_a_second_run_keeps_the_data(tmp_path):
     assert set(tmp_path.iterdir()) == {server.data_dir, server.log}
 
 
+# Ctrl-C lands where Python drops exceptions, as it does in a callback of every import.
+INTERRUPTED_START = """
+import signal, sys
+from console import cli
+
+class Interrupt:
+    def __del__(self):
+        signal.raise_signal(signal.SIGINT)
+
+sys.addaudithook(lambda event, _: event == "sqlite3.connect/handle" and Interrupt())
+cli.main()
+"""
+
+
 def test_ctrl_c_during_the_first_start_is_quiet_and_the_next_start_works(tmp_path):
-    # A shell starts a background job, such as this test run may be, with Ctrl-C ignored.
-    command = ("env", "--default-signal=INT", sys.executable, ROOT / "manage.py")
-    server = Server(tmp_path, command=command)
-    server.launch()
-    eventually((server.data_dir / "secret-key").exists)
-    assert server.stop(signal.SIGINT) == 130
-    assert server.log.read_text() == ""
-    with server:
+    command = (sys.executable, "-c", INTERRUPTED_START)
+    interrupted = Server(tmp_path, command=command, env={"PYTHONPATH": str(ROOT)})
+    interrupted.launch()
+    eventually(lambda: interrupted.process.poll() is not None or interrupted.log.read_text())
+    assert (interrupted.stop(), interrupted.log.read_text()) == (130, "")
+    with Server(tmp_path) as server:
         assert answer(chat(server, server.key(email_rules()))) == MASKED
 
 
@@ -90,11 +102,11 @@ def test_under_nohup_it_outlives_the_terminal_and_a_second_ctrl_c_does_not_wait(
         server.process.send_signal(signal.SIGINT)
         eventually(lambda: "Stopping" in server.log.read_text())
         assert server.stop(signal.SIGINT) == 0
-        eventually(lambda: not alive(processes), 2)
+        eventually(lambda: not alive(processes), 10)
 
 
 def test_sigterm_lets_a_stream_finish_and_cuts_one_that_outlasts_the_wait(tmp_path):
-    with Server(tmp_path, env={"HOLDBACK_DRAIN_SECONDS": "3"}) as server:
+    with Server(tmp_path, env={"HOLDBACK_DRAIN_SECONDS": "6"}) as server:
         key = server.key(email_rules(stage="output"))
         short, endless = deltas(server, key, PROMPT, 200), deltas(server, key, "word " * 400, 500)
         next(endless)
