@@ -19,7 +19,10 @@ NAMES = itertools.count(1)
 
 
 def free_port():
+    """Left in TIME_WAIT: a server may ask for it, but for a minute nobody gets it by chance."""
     with socket.create_server(("127.0.0.1", 0)) as listener:
+        with socket.create_connection(listener.getsockname()):
+            listener.accept()[0].close()
         return listener.getsockname()[1]
 
 

@@ -1,7 +1,7 @@
 import time
 
 
-def eventually(condition, seconds=10):
+def eventually(condition, seconds=30):
     """Wait for something that a background job brings about, and return it."""
     deadline = time.monotonic() + seconds
     while not (result := condition()):

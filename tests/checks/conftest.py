@@ -7,19 +7,14 @@ from tests.gateway.mock_provider import MockProvider
 from tests.screening.examples import screener
 
 
-@pytest.fixture(scope="package")
-def listening():
-    with MockProvider() as mock:
-        yield mock
-
-
 @pytest.fixture
-def mock(listening):
-    """Stands in for the judge's provider and for the webhook."""
-    default = listening.default
-    listening.script()
-    yield listening
-    listening.default = default
+def mock():
+    """Stands in for the judge's provider and for the webhook.
+
+    Each test has its own, since a request that timed out can still arrive after its test has ended.
+    """
+    with MockProvider() as provider:
+        yield provider
 
 
 @pytest.fixture

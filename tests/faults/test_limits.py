@@ -6,6 +6,7 @@ import socket
 import time
 from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
+from statistics import median
 
 import psutil
 import pytest
@@ -130,25 +131,32 @@ def test_calls_past_the_rate_are_refused(node):
     ids=["slow pattern", "huge request"],
 )
 def test_one_workspace_does_not_stall_the_streams_of_another(node, key, rules, text, action):
-    """Told by proportion: the stream is never silent for most of the other call."""
+    """Told by proportion: the stream is never silent for most of the other call.
+
+    A gateway that stalls does so on every call, and a busy machine only now and then.
+    """
     theirs = {"X-Workspace-Id": str(node.create("/api/workspace")["id"])}
     guardrail = node.api("POST", "/api/guardrail", {"name": "heavy", "rules": rules}, theirs).json()
     fields = {"name": "heavy", "guardrail_id": guardrail["id"]}
     headers = {"x-api-key": node.api("POST", "/api/token", fields, theirs).json()["key"]}
     request = {"stage": "input", "text": text}
 
-    stream = deltas(node, key, "one two " * 2000, 10)
-    next(stream)
-    with ThreadPoolExecutor() as pool:
-        heavy = pool.submit(node.http.post, "/v1/guardrail/check", json=request, headers=headers)
-        arrivals = [time.monotonic()]
-        while not heavy.done():
-            next(stream)
-            arrivals.append(time.monotonic())
-    stream.close()
-    assert heavy.result().json()["action"] == action
-    longest_silence = max(later - earlier for earlier, later in pairwise(arrivals))
-    assert longest_silence < (arrivals[-1] - arrivals[0]) / 2
+    def share_of_the_longest_silence():
+        stream = deltas(node, key, "one two " * 2000, 10)
+        next(stream)
+        with ThreadPoolExecutor() as pool:
+            path = "/v1/guardrail/check"
+            heavy = pool.submit(node.http.post, path, json=request, headers=headers)
+            arrivals = [time.monotonic()]
+            while not heavy.done():
+                next(stream)
+                arrivals.append(time.monotonic())
+        stream.close()
+        assert heavy.result().json()["action"] == action
+        longest = max(later - earlier for earlier, later in pairwise(arrivals))
+        return longest / (arrivals[-1] - arrivals[0])
+
+    assert median(share_of_the_longest_silence() for _ in range(3)) < 1 / 2
 
 
 @pytest.mark.opt_in

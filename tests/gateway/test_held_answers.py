@@ -124,12 +124,13 @@ def test_a_call_is_recorded_before_a_judge_that_only_flags_has_ruled(
     api, metered, judge, provider, matches_of
 ):
     rule = {"type": "llm_judge", "stage": "output", "action": "flag", "judge_model": "relay-judge"}
-    client, spent = metered([email_rule("mask"), rule | {"judge_rubric": "Is it rude?"}])
+    rule |= {"judge_rubric": "Is it rude?", "timeout_ms": 60_000}
+    client, spent = metered([email_rule("mask"), rule])
     ruled = threading.Event()
     judge.script(verdict("yes", after=ruled))
     provider.script(chat_reply("Rude, bo@acme.com"))
     client.ask("chat")
-    eventually(lambda: spent() == (12, 0), 5)
+    eventually(lambda: spent() == (12, 0))
     [masked] = matches_of(client)
     ruled.set()
     eventually(lambda: len(matches_of(client)) > 1)

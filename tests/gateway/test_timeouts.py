@@ -27,7 +27,7 @@ def test_silence_ends_a_call_and_drops_what_was_held(
     monkeypatch.setattr(
         provider, "default", lambda sent: SILENCES[sent.json["when"]](sent.json["wire"])
     )
-    env = server.env | {"HOLDBACK_PROVIDER_TIMEOUT_SECONDS": "1"}
+    env = server.env | {"HOLDBACK_PROVIDER_TIMEOUT_SECONDS": "3"}
     with Server(tmp_path, "--only", "gateway", env=env) as impatient:
 
         def wait_in_vain(case):

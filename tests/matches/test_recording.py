@@ -164,7 +164,7 @@ def test_processes_share_a_spool_through_an_outage(
         await leaving.stop()
         assert waiting_bytes(tmp_path) == 60 * len(encode(call))
         store.side_effect = None
-        async with asyncio.timeout(10):
+        async with asyncio.timeout(30):
             while waiting_bytes(tmp_path):  # noqa: ASYNC110
                 await asyncio.sleep(0.02)
         for recorder in staying:

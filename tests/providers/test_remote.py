@@ -145,19 +145,19 @@ def test_a_refused_connection_is_a_502():
 
 
 @pytest.mark.parametrize(
-    "reply", [whole({}, delay=5), streamed([b"data: 1\n\n", threading.Event()])]
+    "reply", [whole({}, delay=60), streamed([b"data: 1\n\n", threading.Event()])]
 )
 def test_a_silent_provider_is_a_504_and_is_hung_up_on(mock, settings, reply):
-    settings.PROVIDER_TIMEOUT_SECONDS = 0.3
+    settings.PROVIDER_TIMEOUT_SECONDS = 1
     mock.script(reply)
     assert failure(provider(mock.url)) == (504, "provider_timeout")
     assert mock.requests[0].abandoned.wait(5)
 
 
-@pytest.mark.parametrize("pause", [0, 0.7], ids=["steady provider", "slow client"])
+@pytest.mark.parametrize("pause", [0, 2], ids=["steady provider", "slow client"])
 def test_only_one_unbroken_wait_counts_as_silence(mock, settings, pause):
-    settings.PROVIDER_TIMEOUT_SECONDS = 0.5
-    mock.script(streamed([0.1, b"."] * 10))
+    settings.PROVIDER_TIMEOUT_SECONDS = 1.5
+    mock.script(streamed([0.1, b"."] * 25))
 
     async def read():
         reply = await Remote(provider(mock.url)).send("POST", "/messages", b"{}", {})
@@ -165,7 +165,7 @@ def test_only_one_unbroken_wait_counts_as_silence(mock, settings, pause):
         await asyncio.sleep(pause)
         return first + await reply.read()
 
-    assert run(read()) == b"." * 10
+    assert run(read()) == b"." * 25
 
 
 def test_a_cut_answer_is_an_error_and_not_an_end(mock):

@@ -39,13 +39,13 @@ def test_slow_patterns_are_refused_and_keep_no_other_workspace_waiting(monkeypat
     other = screener(pii("email"), workspace_id=2)
 
     async def scene():
-        crowd = [slow.call().screen(texts("a" * 80 + " b"), "input") for _ in range(4)]
+        crowd = [slow.call().screen(texts("a" * 80 + " b"), "input") for _ in range(20)]
         crowd = list(map(asyncio.create_task, crowd))
         await asyncio.sleep(0)
         small = await other.call().screen(texts(EMAIL), "input")
         assert not any(task.done() for task in crowd)
         large = await other.call().screen(texts(LARGE + EMAIL), "input")
-        assert not crowd[-1].done()
+        assert not crowd[len(crowd) // 2].done()
         for task in crowd[1:]:
             task.cancel()
         return small, large, await crowd[0]

@@ -33,7 +33,7 @@ def test_a_rate_limit_opens_again_when_its_minute_ends_or_it_is_raised(node, cas
     update_key(cast.owner, key, {"requests_per_minute": 3})
     assert node.answers([secret] * 3).count("ok") == 1
 
-    monkeypatch.setattr(counters, "MINUTE", timedelta(seconds=0.5))
+    monkeypatch.setattr(counters, "MINUTE", timedelta(seconds=2))
     _, secret = create_key(cast.owner, {"name": "brief", "requests_per_minute": 1})
     assert node.answers([secret] * 2).count("ok") == 1
     eventually(lambda: node.answer(secret) == "ok")

@@ -85,7 +85,7 @@ def test_the_documented_demo_key_plays_its_script_and_nothing_else(server):
         "name": "welcome",
         "text": f"Pay with {CARD} today",
         "first_delay_ms": 0,
-        "delay_ms": 60,
+        "delay_ms": 250,
     }
     server.create("/api/script", **script)
     key = new_key(server, SHIELD, **DEMO_KEY)
