@@ -7,7 +7,8 @@ from stdnum import luhn
 
 # `#` is a digit, `N` one from 2 to 9, `~` a word, `%` a byte, `*` a hex digit, `!` a check digit.
 SHARED = {
-    "email": "~.~@gmail.com|~##@yahoo.com|~@~.com|~_~@outlook.com|~.~@~.co.uk|~+~@~.io|~@mail.~.edu",
+    "email": "~.~@gmail.com|~##@yahoo.com|~@~.com|~_~@outlook.com"
+    "|~.~@~.co.uk|~+~@~.io|~@mail.~.edu",
     "card": "4### #### #### ###!|4##############!|52##-####-####-###!|54## #### #### ###!"
     "|37## ###### ####!|6011###########!",
     "ssn": "2##-N#-N###|4##-N#-N###|5##-N#-N###|3## N# N###",
@@ -48,7 +49,7 @@ LABELS = {
 SPACED = ["{} ", "{} ", "{}, ", "{}. ", "{}. ", "{}\n", "({}) ", "**{}** "]
 UNSPACED = ["{}，", "{}。", "{}、", "（{}）", " {} ", "{}\n"]
 FIELDS = ['"{entity}": "{value}", ', "{entity}={value} ", "| {value} | ", "`{value}` "]
-SYLLABLES = [
+SYLLABLES = "an|ber|chi|da|el|fo|gu|han|is|jo|ka|li|mar|no|ol|pe|ra|son|ta|vi|wen"
     "an",
     "ber",
     "chi",
@@ -94,7 +95,7 @@ def fill(template, random):
     symbols = {
         "#": lambda: random.choice(string.digits),
         "N": lambda: random.choice("23456789"),
-        "~": lambda: "".join(random.choices(SYLLABLES, k=random.randint(2, 3))),
+        "~": lambda: "".join(random.choices(SYLLABLES.split("|"), k=random.randint(2, 3))),
         "%": lambda: str(random.randint(1, 254)),
         "*": lambda: random.choice("0123456789abcdef"),
     }
