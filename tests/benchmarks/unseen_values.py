@@ -50,28 +50,6 @@ SPACED = ["{} ", "{} ", "{}, ", "{}. ", "{}. ", "{}\n", "({}) ", "**{}** "]
 UNSPACED = ["{}，", "{}。", "{}、", "（{}）", " {} ", "{}\n"]
 FIELDS = ['"{entity}": "{value}", ', "{entity}={value} ", "| {value} | ", "`{value}` "]
 SYLLABLES = "an|ber|chi|da|el|fo|gu|han|is|jo|ka|li|mar|no|ol|pe|ra|son|ta|vi|wen"
-    "an",
-    "ber",
-    "chi",
-    "da",
-    "el",
-    "fo",
-    "gu",
-    "han",
-    "is",
-    "jo",
-    "ka",
-    "li",
-    "mar",
-    "no",
-    "ol",
-    "pe",
-    "ra",
-    "son",
-    "ta",
-    "vi",
-    "wen",
-]
 
 
 def mention(script, random):
