@@ -117,16 +117,18 @@ class Paragraph(NamedTuple):
 
     def after(self, piece: str) -> "Paragraph":
         headers, line, row, list_label, tail = self
-        _, blank_line, paragraph = (tail[-1] + piece).rpartition("\n\n")
-        if blank_line:
-            (headers, line, row, list_label, tail), piece = _NEW_PARAGRAPH, paragraph
+        # Looking for one character is many times faster than for two.
+        if "\n" in piece and (blank_line := (tail[-1] + piece).rfind("\n\n")) >= 0:
+            (headers, line, row, list_label, tail), piece = _NEW_PARAGRAPH, piece[blank_line + 1 :]
         tail += piece
         if piece.rstrip(_LIST_CHARACTERS):
             list_label = _label(tail)
         lines, line_break, piece = piece.rpartition("\n")
         if line_break:
             headers, line, row = headers.after(line + lines), "", _NEW_PARAGRAPH.row
-        row = row.after(tail, len(tail) - len(piece))
+        # Prose has no columns to count, though a quote in it may yet begin a header's cell.
+        if headers.plain or headers.numbered or '"' in piece:
+            row = row.after(tail, len(tail) - len(piece))
         line = (line + piece)[: LONGEST_HEADER + 1]
         return Paragraph(headers, line, row, list_label, tail[-_LONGEST_LABEL:])
 
