@@ -63,6 +63,7 @@ def test_from_a_new_guardrail_to_a_masked_stream_and_its_match(server, browser_p
     page.get_by_label("Name", exact=True).fill(name)
     page.get_by_label("Guardrail", exact=True).select_option(label=name)
     page.get_by_role("button", name="Create key").click()
+    page.wait_for_load_state()
     secret = page.locator("#secret pre").inner_text()
 
     client = openai.OpenAI(base_url=f"{server.url}/v1", api_key=secret, max_retries=0)

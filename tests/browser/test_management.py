@@ -16,6 +16,8 @@ PAGES = ("token", "token/new", "matches", "providers", "members", "audit", "usag
 
 def press(page, name):
     page.get_by_role("button", name=name, exact=True).first.click()
+    # Only a click waits for the next page to show: a read would find it without its styles.
+    page.wait_for_load_state()
 
 
 def confirm(page):
