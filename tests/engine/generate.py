@@ -76,7 +76,9 @@ VALUES = """
     | DB_PASSWORD=<14> | "api_key": "<24>" | postgres://app:<12>@db.internal/app
     | aws_secret_access_key = <40> | r&d@acme.com.pdf | jo=acme.com@<6>.org | amqp://a:<3>@b/<3>@db
     | Cookie: sid=<24> | a=b; _shop_session=<24> | user: jo pass: <8> | pw=<5>7 | Passwort : <7>1
-    | 密码：<7>1
+    | 密码：<7>1 | 密码是<7>1 | пароль - <3>#<4> | password to <7>1 | Pwd={<3>;<4>} | token <30>
+    | a:<3>@<3>@tcp(db) | sqlplus a/<6>@db | https://<34>@a.io | x://a:1/<3>@b.io/<2>@c:1
+    | CPF39053344705 | setPassword("<7>1") | Authorization: <24> | password=)<4>(<4>
     | -----BEGIN PRIVATE KEY-----\n<64>\n<64>\n-----END PRIVATE KEY-----
     | -----BEGIN RSA PRIVATE KEY-----\n<64> | AB 12 34 56 C | 943 476 5919
     | 1 84 12 76 451 089 46 | RSSMRA85T10A562S | 12345678Z | X1234567L | 111222333 | 44051401359

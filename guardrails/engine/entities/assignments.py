@@ -5,23 +5,37 @@ import re
 from regex import Match
 
 from guardrails.engine.detector import Detector, Entity
+from guardrails.engine.entities.disclosures import DISCLOSURES, FOREIGN_PASSWORD, LATIN_TRIGGER
 from guardrails.engine.entities.edges import START, text_before
-from guardrails.engine.entities.placeholders import SURELY_SECRET, has_digit, unless_placeholder
+from guardrails.engine.entities.placeholders import (
+    SURELY_SECRET,
+    has_digit,
+    is_description,
+    names_no_secret,
+    unless_placeholder,
+)
 from guardrails.engine.tables import Tables
 
 # Calls, subscripts, attributes and types: code that fetches a secret is not one.
 _CODE = re.compile(
     r"[(\[]|[!&*@]*[A-Za-z_$][\w$]*(?:[(\[<]|(?:\??\.|::|->)[A-Za-z_]\w+(?:$|[^\w!@#]))"
-    r"|\w+[)}\]:,]+(?:$|[A-Za-z_]+\b)"
+    r"|\w+[)}\]:,]+(?:$|[A-Za-z_]+\b)|[A-Za-z@$]{1,2}'|&(?:lt|#x3C);"
 )
-_LOCATION = re.compile(r"https?://|arn:|projects/|(?:~|\.{0,2})/[a-z._-]+/|[A-Z]+(?:_[A-Z0-9]+)+$")
+_NAME_AND_YEAR = re.compile(r"[A-Z][a-z]+\.[A-Za-z]+\d{4}\W*$")
+# Letters of both cases and a digit, with no operator of code at the end.
+_NO_EXPRESSION = re.compile(r"(?=.*[a-z])(?=.*[A-Z])(?=.*\d)(?![,+)].*[,+(]$)")
+_TRANSLATION = re.compile(rf"{FOREIGN_PASSWORD}$|\D*[\u3040-\u9fff\uac00-\ud7a3]\D*$")
+# A line of a settings file, or the next of libpq's. An argument is indented or follows a comma.
+_STARTS_SETTING = re.compile(r"(?:\A|\n)[\w.-]{0,40}\Z|\b(?:user|host|dbname|port)=[\w.-]+ \Z")
+_LOCATION = re.compile(
+    r"https?://|arn:|projects/|(?:~|\.{0,2})/[a-z._-]+/|/(?:root|app|tmp)$|[A-Z]:\\"
+    r"|[A-Z]+(?:_[A-Z0-9]+)+$"
+)
 _WORDS = re.compile(r"_*[A-Za-z]+\d{0,3}(?:[_.:/ -]+(?:[A-Za-z]+\d{0,3}|\d{1,4}))*_*$")
 _TOKEN_NAME = re.compile(r"[a-z_]*_token$")
+_TYPED = re.compile("[!->@-~][!-~]{3}")
 _FIELD_NAME = re.compile(r"(?i)\w*pass|\d+_[a-z_]+$")
 _IDENTIFIER = re.compile(r"[A-Za-z_.-]+$")
-_NOT_SECRET = re.compile(
-    r"(?i)(?:public(?:_?key)?|publishable|page|next|continuation|idempotency|cache)[_-]?$"
-)
 _AFTER_USER = re.compile(r"(?i)(?:\b(?:user(?:name)?|login|e-?mail)\b\W{0,3}[:=]|\w@\w)")
 _KIND_OF_PASS = re.compile(
     r"(?i)(?:first|second|third|last|final|next|each|\d(?:st|nd|rd|th)|single|multi|low|high|band"
@@ -39,13 +53,13 @@ def _assigned(match: Match[str], _: Tables) -> tuple[int, int] | None:
     value = match["secret"]
     if len(value) >= SURELY_SECRET:
         return match.span("secret")
-    if _NOT_SECRET.search(text_before(match)) or _LOCATION.match(value):
+    if names_no_secret(match) or _is_other_text(match, value):
         return None
     if '"' in match["operator"] and not match["quote"]:  # A bare mask would break the JSON.
         return None
-    if not match["quote"] and _CODE.match(value) and not _is_random_in_environment(match, value):
+    if not match["quote"] and _CODE.match(value) and not _only_looks_like_code(match, value):
         return None
-    if "is" in match["operator"] and not match["quote"] and not has_digit(value):
+    if "is" in match["operator"] and not match["quote"] and not _is_more_than_word(match, value):
         return None
     fits = _is_password(match, value) if match["password"] else _is_token(match, value)
     return unless_placeholder(match) if fits else None
@@ -53,8 +67,10 @@ def _assigned(match: Match[str], _: Tables) -> tuple[int, int] | None:
 
 def _assigned_in_prose(match: Match[str], tables: Tables) -> tuple[int, int] | None:
     """These words label forms and translations more often than they name variables."""
+    value = match["secret"]
     has_sign = not match["operator"].endswith((" is ", " is: "))
-    return _assigned(match, tables) if has_sign and has_digit(match["secret"]) else None
+    fits = has_sign and has_digit(value) and _TYPED.match(value)
+    return _assigned(match, tables) if fits else None
 
 
 def _abbreviated(match: Match[str], _: Tables) -> tuple[int, int] | None:
@@ -62,7 +78,9 @@ def _abbreviated(match: Match[str], _: Tables) -> tuple[int, int] | None:
     value, before = match["secret"], text_before(match)
     if len(value) >= SURELY_SECRET:
         return match.span("secret")
-    if _LOCATION.match(value) or (not match["quote"] and (_CODE.match(value) or '"' in match[0])):
+    if _is_other_text(match, value):
+        return None
+    if not match["quote"] and (_CODE.match(value) or '"' in match[0]):
         return None
     if _AFTER_USER.search(before):
         fits = _is_password(match, value)
@@ -77,7 +95,7 @@ def _linked(match: Match[str], _: Tables) -> tuple[int, int] | None:
     value = match["secret"]
     if len(value) >= SURELY_SECRET:
         return match.span("secret")
-    if _NOT_SECRET.search(text_before(match)) or _LOCATION.match(value) or " " in value:
+    if names_no_secret(match) or _is_other_text(match, value) or " " in value:
         return None
     if '"' in (match["pair"] or "") and not match["quote"]:  # A bare mask would break the JSON.
         return None
@@ -109,10 +127,28 @@ def _is_environment(match: Match[str]) -> bool:
     return match["name"].isupper() and (is_literal or match["operator"] == "=")
 
 
-def _is_random_in_environment(match: Match[str], value: str) -> bool:
-    """A generated password may hold a dot or a bracket, and so pass for code."""
+def _is_other_text(match: Match[str], value: str) -> bool:
+    """A path, a remark, a form's label, or the code that follows a string's closing quote."""
+    if match["odd_start"] is not None and not _NO_EXPRESSION.match(value):
+        return True
+    return bool(_LOCATION.match(value) or _TRANSLATION.match(value)) or is_description(value)
+
+
+def _only_looks_like_code(match: Match[str], value: str) -> bool:
+    """A password may hold a dot or a bracket."""
     is_open_call = value.endswith(("(", "["))
-    return _is_environment(match) and has_digit(value) and not is_open_call
+    is_random = _is_environment(match) and has_digit(value) and not is_open_call
+    return is_random or _NAME_AND_YEAR.match(value) is not None
+
+
+def _is_more_than_word(match: Match[str], value: str) -> bool:
+    """`my password is Sunshine` gives one away, and `my password is wrong` does not."""
+    is_mixed = not (value.islower() or value.isupper()) and value.isascii()
+    return has_digit(value) or (is_mixed and _is_mine(match))
+
+
+def _is_mine(match: Match[str]) -> bool:
+    return "is" in match["operator"] and text_before(match)[-3:].lower() == "my "
 
 
 def _is_password(match: Match[str], value: str) -> bool:
@@ -123,9 +159,25 @@ def _is_password(match: Match[str], value: str) -> bool:
         return _is_environment(match) or not is_sentence
     if match["quote"]:
         return True
-    in_parameters = match["operator"] == "=" and text_before(match)[-1:] in (";", "-", "&", "?")
-    in_yaml = match["operator"] == ": " and match["line_end"] is not None and value.islower()
-    return _is_environment(match) or in_parameters or in_yaml or not _IDENTIFIER.match(value)
+    return (
+        _is_environment(match)
+        or _is_setting(match, value)
+        or _is_mine(match)
+        or not _IDENTIFIER.match(value)
+    )
+
+
+def _is_setting(match: Match[str], value: str) -> bool:
+    """A parameter, a line of a settings file, or the line under a user's name."""
+    before = text_before(match)
+    if match["operator"] == "=":
+        is_own_name = "pass" in value.lower()
+        return before[-1:] in (";", "-", "&", "?") or (
+            not is_own_name and _STARTS_SETTING.search(before) is not None
+        )
+    if match["operator"] != ": " or match["line_end"] is None:
+        return False
+    return value.islower() or (value.istitle() and _AFTER_USER.search(before) is not None)
 
 
 def _is_token(match: Match[str], value: str) -> bool:
@@ -137,6 +189,8 @@ def _is_token(match: Match[str], value: str) -> bool:
         return True
     if value.isdigit() or len(value) < 8 or _TOKEN_NAME.match(value):
         return False
+    if name == "key":
+        return len(value) >= 20 and has_digit(value) and value.isalnum()
     if name == "_key":
         return len(value) >= 16 and match["name"].isupper() and not _WORDS.match(value)
     if _is_environment(match):
@@ -148,10 +202,13 @@ def _is_token(match: Match[str], value: str) -> bool:
 
 _SUFFIX = r"(?:_(?:[0-9]{1,2}|PROD|PRODUCTION|LIVE|STAGING|DEV|TEST|OLD|NEW))?"
 _IS = r"(?: (?:for|of|to) [\w .@-]{1,32}?)? is:? "
+_OWNER = r"(?<=db|admin|user|smtp|mail|root|ftp|sql)"
 _NAME = (
-    r"(?P<name>(?i:(?P<password>pass(?:word|wd|phrase)|(?<![a-z])pwd|(?<!_to|rst|ond|one)_pass)"
+    r"(?P<name>(?i:(?P<password>pass(?:word|wd|phrase)|(?<![a-z])pwd|(?<!_to|rst|ond|one)_pass"
+    rf"|{_OWNER}(?:pass|pwd|_pw)|requirepass|(?<![a-z])psk)"
     r"|secret(?:[_-]?key(?:_base)?)?|token|credentials"
-    r"|(?:api|access|auth|private|signing|encryption|master|license|subscription)[_ -]?key|_key))"
+    r"|(?:api|app|access|auth|private|shared|signing|encryption|master|license|subscription)"
+    r"[_ -]?key|_key|(?<=[?&])key))"
     rf"{_SUFFIX}"
 )
 _OPERATOR = (
@@ -159,11 +216,15 @@ _OPERATOR = (
     r"|(?:\\?[\"']|\*\*)?\]?[ \t]{0,32}(?::=|=>|:\*\*(?= )|[:=])[ \t]{0,32}"
     rf"(?:[bru](?=\\?[\"']))?|{_IS})"
 )
-_FIRST = r"(?![\s,;:=)\]}+>|])"
+# After a quote, these marks mostly mean that it closed a string. A generated value may start so.
+_MARK = r"[,;:=)\]}+>|]"
+_FIRST = rf"(?:(?!\s|{_MARK})|(?P<odd_start>(?={_MARK}[^\s\"'\\]{{9,64}}+\\?[\"'])))"
+_BARE_FIRST = rf"(?:(?!\s|{_MARK})|(?P<odd_start>(?=\+[A-Za-z0-9+/]{{15}})))"
 _PLAIN = r"[^\"\\\n]"
 # An escape, or a quote that cannot be the closing one, as in a JSON string that was decoded.
 _INNER = r"(?:\\.|\"(?=[A-Za-z0-9]))"
 _BARE = r"[!#-%(-+\--:<-\[\]-_a-~\u00c0-\u024f]"
+_NOT_CLOSING = r"(?:'|\\{1,2}+(?![nrtu]))(?=[A-Za-z0-9])"
 _NOT_NEXT_PARAMETER = r"[&,;](?![\w-]{1,24}[=:]|\w{1,16} \w{1,16}=|[\s\"'`\\&{}\[\])]|\Z)"
 # A value stops short of a backslash that may start an escape of the JSON round it.
 _VALUE = (
@@ -172,22 +233,23 @@ _VALUE = (
     rf"|(?P<quote>\\\"){_FIRST}(?P<secret>{_PLAIN}{{4,}}+)"
     rf"|(?P<quote>'){_FIRST}(?P<secret>[^'\"\\\n]{{4,}}+)"
     rf"|(?P<quote>`){_FIRST}(?P<secret>[^`\"\\\n]{{4,}}+)"
-    rf"|{_FIRST}(?P<secret>(?:{_BARE}|{_NOT_NEXT_PARAMETER}){{4,}}+))"
+    r"|(?<==)(?P<quote>\{)(?=\w{0,32}[;@#%&/])(?P<secret>[^\s\"\\{}]{4,64}+)(?=\})"
+    rf"|{_BARE_FIRST}(?!['\\])(?P<secret>(?:{_BARE}|{_NOT_NEXT_PARAMETER}|{_NOT_CLOSING}){{4,}}+))"
     r"(?=(?P<line_end>[\r\n]|\\n|\Z)?)"
 )
-_FOREIGN_NAME = (
-    r"(?P<name>(?P<password>(?i:passwort|kennwort|contraseña|senha|mot de passe|wachtwoord|hasło"
-    r"|пароль)|密[码碼]|パスワード|비밀번호))"
-)
+_FOREIGN_NAME = rf"(?P<name>(?P<password>{FOREIGN_PASSWORD}))"
 # How a name and its value are joined where there is no operator.
 _LINK = (
     r"(?:(?P<pair>\\?[\"']?,?(?:\s|\\n){1,24}\\?[\"']?(?i:value)\\?[\"']?[:=] ?)"
-    r"|(?P<argument>\\?[\"'], ?)(?=\\?[\"'])"
-    r"| (?:(?=\\?[\"'])|(?<=(?:--[a-z-]{4,24}|ENV \w{4,40}|login \S{1,32} password) )(?!-)))"
+    r"|(?:(?P<argument>\\?[\"'], ?)|(?<=set[A-Za-z]{5,10})\(| (?:\|\||\?\?) )(?=\\?[\"'])"
+    r"| (?:(?=\\?[\"'])"
+    r"|(?<=(?:--[a-z-]{4,24}|ENV \w{4,40}|login \S{1,32} password|requirepass) )(?!-)))"
 )
 _ELEMENT = r"(?P<element>>)(?P<secret>[^<\s\"\\]{4,256}+)(?=</)"
-_LINK_TRIGGER = r"(?:>|[\\\"']{0,2},?(?:\s|\\n){1,24}[\\\"']{0,2}value|\\?[\"'],| \\?[\"'])"
-_NAME_ENDS = r"(?:pass(?:word|wd|phrase)?|pwd|secret|token|credentials|key|_base)"
+_LINK_TRIGGER = (
+    r"(?:>|[\\\"']{0,2},?(?:\s|\\n){1,24}[\\\"']{0,2}value|\\?[\"'],|[ (]\\?[\"']| [|?][|?])"
+)
+_NAME_ENDS = r"(?:pass(?:word|wd|phrase)?|pwd|_pw|psk|secret|token|credentials|key|_base)"
 
 SECRET_ASSIGNMENT = Entity(
     name="secret_assignment",
@@ -195,9 +257,10 @@ SECRET_ASSIGNMENT = Entity(
     group="secret",
     matches="The value given to a name ending in `password`, `secret`, `token` or `api_key`, in "
     "`.env` files, YAML, JSON, XML, code, SQL, URLs, connection strings, command lines or "
-    "`my password is hunter2`. `password` in twelve languages, and `pass` or `pw` after a "
-    "user's name or before letters and digits",
-    leaves="Placeholders, variables, calls, types and paths; a plain word in a sentence",
+    "a sentence such as `my password is hunter2`. `password` in eighteen languages, and `pass` "
+    "or `pw` after a user's name or before letters and digits",
+    leaves="Placeholders, variables, calls, types and paths; a plain word in a sentence; remarks "
+    "such as `8-20` or `SHA256`; a column of passwords; a password passed by position",
     detectors=(
         Detector(
             pattern=_NAME + _OPERATOR + _VALUE,
@@ -210,9 +273,9 @@ SECRET_ASSIGNMENT = Entity(
             pattern=_FOREIGN_NAME + _OPERATOR + _VALUE,
             # Given `??` as a literal, Hyperscan would stop at every character of Chinese prose.
             # In one group with the words, `?` would keep it from skipping any prose at all.
-            trigger=r"(?i:wort|contrase\?a|senha|passe|woord|has\?o)[\\\"'*\] \t]{0,35}[:=]"
-            r"|\?(?:[:=]|[\\\"'*\] \t]{1,35}[:=])[ \t]{0,32}[!->@-~]",
-            reach=84,
+            trigger=rf"{LATIN_TRIGGER}[\\\"'*\] \t]{{0,35}}[:=]"
+            r"|\?(?:[:=]|[\\\"'*\] \t]{1,35}[:=])[ \t]{0,32}[!->@-~](?:[!-~]{3}|\* )",
+            reach=92,
             validate=_assigned_in_prose,
         ),
         Detector(
@@ -225,17 +288,19 @@ SECRET_ASSIGNMENT = Entity(
             pattern=rf"(?:{_NAME}|(?P<password>(?i:identified by)))"
             rf"(?:{_ELEMENT}|{_LINK}{_VALUE})",
             trigger=rf"(?i)(?:{_NAME_ENDS}|identified by){_SUFFIX}{_LINK_TRIGGER}"
-            rf"|(?:--[a-z-]{{0,24}}|ENV \w{{0,40}}|login \S{{1,32}} ){_NAME_ENDS}{_SUFFIX} ",
+            rf"|(?:--[a-z-]{{0,24}}|ENV \w{{0,40}}|login \S{{1,32}} ){_NAME_ENDS}{_SUFFIX} "
+            rf"|requirepass{_SUFFIX} ",
             reach=84,
             validate=_linked,
         ),
         Detector(
             pattern=rf"(?<= )(?:-p ?|(?P<user>(?:-u|--user) [\"']?[\w.@-]{{0,64}}+:))"
-            rf"[\"']?(?P<secret>{_BARE}{{4,}}+)",
+            rf"[\"']?(?P<secret>{_BARE}(?:{_BARE}|{_NOT_NEXT_PARAMETER}){{3,}}+)",
             trigger=r" (?:-p ?[^ ]|(?:-u|--user) )",
             reach=8,
             validate=_after_short_option,
         ),
+        *DISCLOSURES,
     ),
     vague=True,
 )

@@ -1,37 +1,26 @@
 """Secrets with no format of their own, known by where they stand. Only the value is masked."""
 
-import re
 from base64 import b64decode
 
 from regex import Match
 
 from guardrails.engine.detector import Detector, Entity
 from guardrails.engine.entities.edges import START
-from guardrails.engine.entities.placeholders import SURELY_SECRET, has_digit, unless_placeholder
+from guardrails.engine.entities.placeholders import (
+    SURELY_SECRET,
+    any_secret,
+    has_digit,
+    unless_placeholder,
+)
+from guardrails.engine.entities.url_passwords import URL_PASSWORD
 from guardrails.engine.tables import Tables
 
 _LABELLED = r"\\?[\"']?[ \t]{0,8}(?:[:=]|is)?[ \t]{0,8}\\?[\"'`]?"
 
-_IN_PASSWORD = r"(?:[^\s\"'\\@,:]|:(?!//))"
-_HOST = r"(?:[\w.-]{1,64}(?:\.[a-z]{2,24}|\.[0-9]{1,3}|:[0-9]{2,5})|localhost)[/?]"
-# Nobody escaped this password. It runs past a slash unless a host clearly came before the slash.
-_WITH_AT_AND_SLASH = (
-    rf"(?={_IN_PASSWORD}{{0,64}}+@{_IN_PASSWORD}{{0,64}}+@)"
-    rf"(?:{_IN_PASSWORD}|@(?!{_HOST})){{1,64}}/[^\s/\"\\]{{1,64}}"
-)
-_NO_PORT = r"(?![0-9]{0,5}/|port/)"
+_SCHEME = r"(?:, ?\\?[\"'])?(?:basic|token|bot|(?:api-?)?key) "
 # The header's name may be far back, so `; ` after another cookie stands for it.
 _COOKIE_START = rf"(?:(?i:cookie){_LABELLED}|[^\s;]; )"
 _SESSION_COOKIE = r"(?i:session(?:[_-]?(?:id|token|key))?|sess(?:id)?|(?<![a-z])sid)"
-
-
-def _any_secret(match: Match[str], _: Tables) -> tuple[int, int] | None:
-    return unless_placeholder(match)
-
-
-def _url_password(match: Match[str], _: Tables) -> tuple[int, int] | None:
-    is_port = re.match(r"\d{2,5}[?,]", match["secret"])
-    return None if is_port else unless_placeholder(match)
 
 
 def _header_token(match: Match[str], _: Tables) -> tuple[int, int] | None:
@@ -40,9 +29,9 @@ def _header_token(match: Match[str], _: Tables) -> tuple[int, int] | None:
     return None if is_words and not has_digit(value) else unless_placeholder(match)
 
 
-def _session_cookie(match: Match[str], _: Tables) -> tuple[int, int] | None:
-    is_random = len(match["secret"]) >= SURELY_SECRET or has_digit(match["secret"])
-    return unless_placeholder(match) if is_random else None
+def _random_token(match: Match[str], _: Tables) -> tuple[int, int] | None:
+    fits = len(match["secret"]) >= SURELY_SECRET or has_digit(match["secret"])
+    return unless_placeholder(match) if fits else None
 
 
 def _basic_credentials(match: Match[str], _: Tables) -> tuple[int, int] | None:
@@ -66,7 +55,7 @@ CREDENTIALS = (
                 r"|A[KS]IA[A-Z0-9]{16}[,:\s]{1,3})(?P<secret>[A-Za-z0-9/+]{40,}+)",
                 trigger=r"(?i:secret[_ -]?access|aws[_ -]?secret)|A[KS]IA[A-Z0-9]{16}",
                 reach=20,
-                validate=_any_secret,
+                validate=any_secret,
             ),
         ),
     ),
@@ -82,13 +71,13 @@ CREDENTIALS = (
                 pattern=r"(?:Account|SharedAccess)Key=(?P<secret>[A-Za-z0-9/+]{40,}+={0,2})",
                 trigger=r"(?:Account|SharedAccess)Key=",
                 reach=16,
-                validate=_any_secret,
+                validate=any_secret,
             ),
             Detector(
                 pattern=r"(?<=[?&;]|\\u0026)sig=(?P<secret>[A-Za-z0-9%/+]{43,}+=?)",
                 trigger="sig=",
                 reach=4,
-                validate=_any_secret,
+                validate=any_secret,
             ),
             Detector(
                 pattern=rf"{START}[A-Za-z0-9_~.-]{{3}}[0-9]Q~[A-Za-z0-9_~.-]{{31,34}}",
@@ -97,43 +86,30 @@ CREDENTIALS = (
             ),
         ),
     ),
-    Entity(
-        name="url_password",
-        title="Password in a URL",
-        group="secret",
-        matches="The password in `scheme://user:password@host`",
-        leaves="The user and host; placeholders such as `${DB_PASSWORD}`; the rest of a password "
-        "after a part that reads as a host and path, as in `p@ss.word/1`",
-        detectors=(
-            Detector(
-                # A generated password may hold a slash that nobody escaped; so may a port and path.
-                pattern=r"://[^\s:/\"'\\]{0,128}+:"
-                rf"(?P<secret>{_NO_PORT}{_WITH_AT_AND_SLASH}|[^\s/\"\\]{{1,2048}}"
-                rf"|{_NO_PORT}[A-Za-z0-9+/=]{{8,128}}+)"
-                r"@(?=[\w\[$({/])",
-                trigger=r"://[^\s:/]{0,128}:",
-                reach=132,
-                validate=_url_password,
-            ),
-        ),
-        vague=True,
-    ),
+    URL_PASSWORD,
     Entity(
         name="bearer_token",
         title="Authorization header or session cookie",
         group="secret",
-        matches="The token after `Bearer`, or after `Authorization: Basic` or `Token`; the `auth` "
-        "value in Docker's and npm's settings; session cookies such as `sessionid` and "
-        "`connect.sid`",
+        matches="The token after `Bearer`, or after `Authorization:` and `Basic`, `Token`, `Bot`, "
+        "`Key` or no scheme; the `auth` value in Docker's and npm's settings; session cookies such "
+        "as `sessionid` and `connect.sid`",
         leaves="Placeholders such as `$TOKEN` and `YOUR_API_KEY`; the word in a sentence",
         detectors=(
             Detector(
-                pattern=rf"(?i:bearer(?: |%20)|authorization{_LABELLED}(?:basic|token|apikey) )"
+                pattern=rf"(?i:bearer(?: |%20)|authorization{_LABELLED}{_SCHEME})"
                 r"(?P<secret>[A-Za-z0-9_~+/-]{2,}+(?:[.|:][A-Za-z0-9_~+/-]++)*+={0,2})"
                 r"(?<=[^ ]{12})",
                 trigger=r"(?i)bearer[ %]|authorization\W",
                 reach=14,
                 validate=_header_token,
+            ),
+            Detector(
+                pattern=r"(?i:authorization)\\?[\"']?: ?\\?[\"']?(?!AWS4-)"
+                r"(?P<secret>[A-Za-z0-9_~+/.-]{20,}+={0,2})(?![(\[])",
+                trigger=r"(?i)authorization[\\\"']{0,2}:",
+                reach=16,
+                validate=_random_token,
             ),
             Detector(
                 pattern=r"(?:\"auth\\?\": ?\\?\"|_auth ?= ?)(?P<secret>[A-Za-z0-9+/]{14,}+={0,2})"
@@ -147,7 +123,7 @@ CREDENTIALS = (
                 r"(?P<secret>[A-Za-z0-9%_.:|~+/-]{16,}+={0,2})(?![(\[])",
                 trigger=r"(?i)(?:sess(?:ion)?(?:[_-]?(?:id|token|key))?|sid)=[!-~]{16}",
                 reach=30,
-                validate=_session_cookie,
+                validate=_random_token,
             ),
         ),
         vague=True,

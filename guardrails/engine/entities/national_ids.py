@@ -18,7 +18,9 @@ from guardrails.engine.tables import Tables
 _SEPARATORS = re.compile("[ ./-]")
 _NEVER = "(?!)"
 _WORD_END = r"(?:[^A-Za-z0-9]|$)"
-_NIR = r"[1-478][ .]?\d\d[ .]?\d\d[ .]?\d[\dAB][ .]?\d{3}[ .]?\d{3}[ .]?\d\d"
+_NIR = r"[1-478][ .-]?\d\d[ .-]?\d\d[ .-]?\d[\dAB][ .-]?\d{3}[ .-]?\d{3}[ ./-]?\d\d"
+# Not three years, nor three round figures.
+_THREE_FOURS = r"(?!(?:(?:19\d\d|20\d\d|\d\d00)[ -]?){3})\d{4}[ -]\d{4}[ -]\d{4}"
 _MONTH_AND_DAY = r"(?:0[1-9]|1[0-2])(?:0[1-9]|[12]\d|3[01])"
 
 
@@ -48,18 +50,24 @@ def _identifier(
     is_valid: Callable[[str], bool],
     trigger: str = "",
     is_valid_alone: Callable[[str], bool] | None = None,
+    own_script: str = _NEVER,
 ) -> Entity:
     """`shape` covers every spelling, and is the trigger too unless one is given.
 
     A shape that starts with letters needs one: Hyperscan skips prose fast only towards a digit.
-    `is_valid_alone` is a further test for a value with no cue.
+    `is_valid_alone` is a further test for a value with no cue. After a letter of `own_script`,
+    every spelling is the identifier's own.
     """
     cue = Cue(cues)
     is_own_spelling = re.compile(own_spelling).fullmatch
+    has_own_script = re.compile(own_script).search
+    first_cue = cues.partition("|")[0].strip()
+    # People write `CPF123`, with no space.
+    start = rf"(?:{NUMBER_START}|(?<=(?i:{first_cue.removesuffix('*')})))"
 
     def validate(match: Match[str], tables: Tables) -> tuple[int, int] | None:
         stands_alone = (
-            is_own_spelling(match[0])
+            (is_own_spelling(match[0]) or has_own_script(text_before(match)))
             and not _is_in_row(match)
             and (is_valid_alone is None or is_valid_alone(match[0]))
         )
@@ -67,7 +75,7 @@ def _identifier(
             return None
         return match.span() if is_valid(_SEPARATORS.sub("", match[0]).upper()) else None
 
-    needs_cue = f"after a cue such as `{cues.partition('|')[0].strip()}`"
+    needs_cue = f"after a cue such as `{first_cue}`"
     leaves = "Wrong check digits"
     if is_valid_alone:
         leaves += ", unless after a cue"
@@ -83,7 +91,7 @@ def _identifier(
         leaves=leaves,
         detectors=(
             Detector(
-                pattern=rf"{NUMBER_START}(?:{shape}){NUMBER_END}(?=(?P<more> [0-9])?)",
+                pattern=rf"{start}(?:{shape}){NUMBER_END}(?=(?P<more> [0-9])?)",
                 trigger=trigger or rf"{NUMBER_EDGE}(?:{shape}){_WORD_END}",
                 reach=24,
                 validate=validate,
@@ -121,9 +129,10 @@ NATIONAL_IDS = (
         "uk_nino",
         "UK National Insurance number",
         example="AB 12 34 56 C",
-        shape=r"[A-Za-z]{2} ?\d\d[ -]?\d\d[ -]?\d\d ?[A-Da-d]",
-        trigger=rf"\d\d[ -]?\d\d[ -]?\d\d ?[A-Da-d]{_WORD_END}",
-        own_spelling=r"(?!BG|GB|KN|NK|NT|TN|ZZ)[A-CEGHJ-PR-TW-Z][A-CEGHJ-NPR-TW-Z][\d -]+[A-D]",
+        shape=r"[A-Za-z]{2}[ -]?\d\d[ -]?\d\d[ -]?\d\d[ -]?[A-Da-d]",
+        trigger=rf"\d\d[ -]?\d\d[ -]?\d\d[ -]?[A-Da-d]{_WORD_END}",
+        own_spelling=r"(?!BG|GB|KN|NK|NT|TN|ZZ)[A-CEGHJ-PR-TW-Z][A-CEGHJ-NPR-TW-Z]"
+        r" ?\d[\d -]+\d ?[A-D]",
         cues="nino | national insurance | ni number | ni no | NI",
         is_valid=_has_no_check_digit,
     ),
@@ -141,7 +150,7 @@ NATIONAL_IDS = (
         example="2 95 10 99 126 111 93",
         shape=_NIR,
         trigger=_NIR + _WORD_END,
-        own_spelling=r"\d[ .].*|.*[AB].*",
+        own_spelling=r"\d(?: |\.\d\d\.).*|.*[AB].*",
         cues="sécurité sociale | securite sociale | sécu | secu | nir | insee | vitale | SS | ssn"
         "| social security",
         is_valid=_stdnum("fr.nir"),
@@ -160,8 +169,8 @@ NATIONAL_IDS = (
         "es_dni",
         "Spanish identity number (DNI or NIE)",
         example="54362315K",
-        shape=r"(?:\d\d\.?\d{3}\.?\d{3}|[XYZxyz][ -]?\d{7})[ -]?[A-Za-z]",
-        trigger=rf"(?:\d\d\.?\d{{3}}\.?\d{{3}}|\d{{7}})[ -]?[A-Za-z]{_WORD_END}",
+        shape=r"(?:\d\d\.?\d{3}\.?\d{3}|[XYZxyz][ -]?\d\.?\d{3}\.?\d{3})[ -]?[A-Za-z]",
+        trigger=rf"\d\.?\d{{3}}\.?\d{{3}}[ -]?[A-Za-z]{_WORD_END}",
         own_spelling=r"[^ a-z]+",
         cues="dni | d.n.i | nie | nif | documento",
         is_valid=_stdnum("es.dni", "es.nie"),
@@ -170,7 +179,7 @@ NATIONAL_IDS = (
         "de_tax_id",
         "German tax number (Steuer-ID)",
         example="36 574 261 809",
-        shape=r"[1-9]\d ?\d{3} ?\d{3} ?\d{3}",
+        shape=r"[1-9]\d[ /]?\d{3}[ /]?\d{3}[ /]?\d{3}",
         cues="steuer* | idnr | identifikationsnummer | tax id | tax identification | TIN",
         is_valid=_stdnum("de.idnr"),
     ),
@@ -178,7 +187,7 @@ NATIONAL_IDS = (
         "nl_bsn",
         "Dutch citizen number (BSN)",
         example="111222333",
-        shape=r"\d{4}[ .]?\d\d[ .]?\d{3}|\d{3}[ .]\d{3}[ .]\d{3}",
+        shape=r"\d{4}[ .]?\d\d[ .]?\d{3}|\d{3}[ .-]\d{3}[ .-]\d{3}|\d\d\.\d\d\.\d\d\.\d{3}",
         cues="bsn | burgerservicenummer | sofinummer | citizen service",
         is_valid=_stdnum("nl.bsn"),
     ),
@@ -194,8 +203,8 @@ NATIONAL_IDS = (
         "br_cpf",
         "Brazilian taxpayer number (CPF)",
         example="390.533.447-05",
-        shape=r"\d{3}\.?\d{3}\.?\d{3}-?\d\d",
-        own_spelling=r".*-\d\d",
+        shape=r"\d{3}[ .]?\d{3}[ .]?\d{3}[ ./-]?\d\d",
+        own_spelling=r"[\d.]*-\d\d",
         cues="cpf | cadastro de pessoa*",
         is_valid=_stdnum("br.cpf"),
     ),
@@ -213,8 +222,8 @@ NATIONAL_IDS = (
         "Indian Aadhaar number",
         example="2341 2341 2346",
         shape=r"[2-9]\d{3}[ -]?\d{4}[ -]?\d{4}",
-        own_spelling=r"\d{4}[ -]\d{4}[ -]\d{4}",
-        cues="aadhaar* | aadhar* | adhar | uid | uidai | आधार",
+        own_spelling=_THREE_FOURS,
+        cues="aadhaar* | aadhar* | adhar | uid no | uid number | uidai | आधार",
         is_valid=_stdnum("in_.aadhaar"),
     ),
     _identifier(
@@ -232,7 +241,7 @@ NATIONAL_IDS = (
         "Japanese My Number",
         example="6214 9832 0257",
         shape=r"\d{4}[ -]?\d{4}[ -]?\d{4}",
-        own_spelling=r"\d{4}[ -]\d{4}[ -]\d{4}",
+        own_spelling=_THREE_FOURS,
         cues="マイナンバー | マイナ | 個人番号 | my number | mynumber | individual number",
         is_valid=_stdnum("jp.in_"),
     ),
@@ -256,5 +265,6 @@ NATIONAL_IDS = (
         cues="身份证 | 身份 | 证件 | 證件 | 证号 | 号码 | resident | identity | id card | idcard"
         "| id number | id no | national id | citizen id | chinese id | sfz*",
         is_valid=_stdnum("iso7064.mod_11_2"),
+        own_script="[\u4e00-\u9fff]",
     ),
 )

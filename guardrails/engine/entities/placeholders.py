@@ -4,6 +4,9 @@ import re
 
 from regex import Match
 
+from guardrails.engine.entities.edges import text_before
+from guardrails.engine.tables import Tables
+
 _PLACEHOLDER = re.compile(
     r"""
     \$[A-Z_][A-Z0-9_]*$ | \$[a-z_]+$ | %[A-Z_]+%$ | .*\$\{ | \$\( | %[s(] | \#?\{
@@ -16,14 +19,60 @@ _PLACEHOLDER = re.compile(
     """,
     re.VERBOSE,
 )
+# What is said about a password: its length, its strength, its age or how it is hashed.
+_DESCRIPTION = re.compile(
+    r"""(?ix)
+    (?: \d{1,2}[-~]\d{1,3} | \d{1,3}% | \d{1,4}-?(?:bit|byte|char|character|digit|factor)s?
+      | \d{4}-\d\d-\d\d(?:T[\d:.]+Z?)? | [bs]crypt
+      | (?:sha|md|aes|base|argon|pbkdf|utf|rsa|oauth|wpa)-?\d{1,3}(?:id)?(?:-[a-z]+)?
+    )[.,)]*$
+    """
+)
+_NOT_SECRET = re.compile(
+    r"(?i)(?:public(?:_?key)?|publishable|page|pagination|next|starting|continuation|idempotency"
+    r"|cache|(?<![a-z])(?:lock|change)|:[0-9]{12}:)[_-]?$"
+)
+# A word, a number or a mark. Code and names have long ones, and a generator's output has few.
+_PIECE = re.compile(r"[A-Z]?[a-z]+|[A-Z]+|[0-9]+|.")
+_WRITTEN = re.compile(r"[$#%]?[{(\[<]+[\w.:-]+[})\]>]+$|.*(?:[a-z]{6}|[A-Z]{7}|\*{4}|\.{3})")
 # Anything this long is taken unread, so that a refusal never costs more than this.
 SURELY_SECRET = 256
 
 
+def is_placeholder(value: str) -> bool:
+    if len(value) >= SURELY_SECRET:
+        return False
+    return _PLACEHOLDER.match(value) is not None and not is_generated(value)
+
+
+def is_generated(value: str) -> bool:
+    """Whether a password generator made this, which may put any mark anywhere."""
+    if len(value) < 10 or value in (value.lower(), value.upper()) or _WRITTEN.match(value):
+        return False
+    return 2 * len(_PIECE.findall(value)) > len(value)
+
+
+def is_random(value: str) -> bool:
+    """Whether a long run of letters and digits is a key and not a name."""
+    return has_digit(value) and 4 * len(_PIECE.findall(value)) > len(value)
+
+
+def is_description(value: str) -> bool:
+    return _DESCRIPTION.match(value) is not None
+
+
+def names_no_secret(match: Match[str]) -> bool:
+    """Whether the name that starts the candidate ends one such as `public_key` or `next_token`."""
+    return _NOT_SECRET.search(text_before(match)) is not None
+
+
 def unless_placeholder(match: Match[str]) -> tuple[int, int] | None:
-    value = match["secret"]
-    is_placeholder = len(value) < SURELY_SECRET and _PLACEHOLDER.match(value)
-    return None if is_placeholder else match.span("secret")
+    return None if is_placeholder(match["secret"]) else match.span("secret")
+
+
+def any_secret(match: Match[str], _: Tables) -> tuple[int, int] | None:
+    """The validator for a place where nothing else stands."""
+    return unless_placeholder(match)
 
 
 def has_digit(value: str) -> bool:

@@ -4,6 +4,8 @@ The block is followed line by line and not just up to its footer, which a key th
 lacks, and which in code that only names the armour may be pages away.
 """
 
+from base64 import b64encode
+
 from guardrails.engine.detector import Detector, Entity
 
 _LABEL = r"[A-Z0-9 ]{0,24}PRIVATE KEY(?: BLOCK)? ?"
@@ -15,13 +17,18 @@ _LINE = rf"{_GAP}(?:{_BASE64}|\\/){{20}}{_BASE64}*+(?:\\/{_BASE64}*+)*+(?!\\?\" 
 _FOOTER = rf"(?:{_GAP}{_BASE64}{{1,24}}+){{0,4}}?{_GAP}(?<=[ -])END {_LABEL}-{{0,5}}"
 _BREAK = r"(?:\r?\n|(?:\\r)?\\n)[ \t]{0,16}"
 _CUT_LINE = rf"{_BREAK}{_BASE64}{{1,24}}+(?![ ,:!?])"
+# Kubernetes secrets and kubeconfig files hold the whole block in base64.
+_ENCODED_HEADER = "|".join(
+    b64encode(f"-----BEGIN {kind}PRIVATE KEY".encode()).decode()[:24]
+    for kind in ("", "RSA ", "EC ", "DSA ", "OPENSSH ", "ENCRYPTED ")
+)
 
 PRIVATE_KEY = Entity(
     name="private_key",
     title="Private key",
     group="secret",
     matches="A whole PEM, OpenSSH or PGP private key block, also when cut off, escaped in JSON, "
-    "indented or printed with line numbers; `AGE-SECRET-KEY-1` keys",
+    "indented, printed with line numbers, or encoded in base64; `AGE-SECRET-KEY-1` keys",
     leaves="Public keys, certificates, the `BEGIN` line with no key after it",
     detectors=(
         Detector(
@@ -31,6 +38,7 @@ PRIVATE_KEY = Entity(
             trigger="PRIVATE KEY",
             reach=48,
         ),
+        Detector(rf"(?:{_ENCODED_HEADER}){_BASE64}{{40,}}+", trigger=_ENCODED_HEADER, reach=24),
         Detector("AGE-SECRET-KEY-1[A-Z0-9]{50,}+", trigger="AGE-SECRET-KEY-1", reach=16),
     ),
 )

@@ -55,9 +55,9 @@ _SLACK_WEBHOOK = Detector(
     reach=16,
 )
 _DISCORD_WEBHOOK = Detector(
-    pattern=rf"discord(?:app)?\.com/api/webhooks/[0-9]{{17,20}}/{_URL_SAFE}{{60,}}+",
-    trigger=r"\.com/api/webhooks/",
-    reach=28,
+    pattern=rf"discord(?:app)?\.com/api/(?:v[0-9]{{1,2}}/)?webhooks/[0-9]{{17,20}}/{_URL_SAFE}{{60,}}+",
+    trigger=r"discord(?:app)?\.com/api/",
+    reach=19,
 )
 _TELEGRAM = Detector(
     pattern=rf"(?<![0-9])[0-9]{{8,12}}:AA{_URL_SAFE}{{32,}}+", trigger=r"\d:AA", reach=15
@@ -131,8 +131,8 @@ VENDOR_KEYS = (
     _key(
         "vault_token",
         "HashiCorp Vault token",
-        "`hvs.`, `hvb.`, `hvr.`",
-        _format(r"hv[sbr]\.", _URL_SAFE, 24),
+        "`hvs.`, `hvb.`, `hvr.`. The older `s.` only as an assigned value",
+        _format(r"hv[sbr]\.", _URL_SAFE, 24, r"(?:\.[A-Za-z0-9]{5}(?![A-Za-z0-9]))?"),
     ),
     _key(
         "github_token",
@@ -161,7 +161,10 @@ VENDOR_KEYS = (
         _SLACK_WEBHOOK,
     ),
     _key(
-        "discord_webhook", "Discord webhook", "`discord.com/api/webhooks/` URLs", _DISCORD_WEBHOOK
+        "discord_webhook",
+        "Discord webhook",
+        "`discord.com/api/webhooks/` URLs, also with a version",
+        _DISCORD_WEBHOOK,
     ),
     _key("telegram_bot_token", "Telegram bot token", "A bot's number, then `:AA`", _TELEGRAM),
     _key(
@@ -173,8 +176,8 @@ VENDOR_KEYS = (
     _key(
         "shopify_token",
         "Shopify token",
-        "`shpat_`, `shpca_`, `shppa_`, `shpss_`",
-        _format("shp(?:at|ca|pa|ss)_", _ALNUM, 32),
+        "`shpat_`, `shpca_`, `shppa_`, `shpss_`, `shprt_`",
+        _format("shp(?:at|ca|pa|ss|rt)_", _ALNUM, 32),
     ),
     _key(
         "sendgrid_key",
@@ -182,7 +185,9 @@ VENDOR_KEYS = (
         "`SG.` and two parts",
         _format(rf"SG\.{_URL_SAFE}{{22}}\.", _URL_SAFE, 40),
     ),
-    _key("twilio_key", "Twilio API key", "`SK` and 32 hex digits", _format("SK", _HEX, 32)),
+    _key(
+        "twilio_key", "Twilio API key", "`SK` and 32 hex digits", _format("SK", "[0-9a-fA-F]", 32)
+    ),
     _key("npm_token", "npm token", "`npm_`", _format("npm_", _ALNUM, 36)),
     _key("pypi_token", "PyPI token", "`pypi-Ag`", _format("pypi-Ag", _URL_SAFE, 50)),
     _key("rubygems_key", "RubyGems API key", "`rubygems_`", _format("rubygems_", _HEX, 48)),

@@ -47,18 +47,19 @@ KEYS = {
     "api_key_bedrock": "ABSK<b126>== bedrock-api-key-<b400>",
     "digitalocean_token": "dop_v1_<h64>",
     "databricks_token": "dapi<h32> dapi<h32>-2",
-    "supabase_key": "sbp_<h40> sb_secret_<a22>_<a8>",
-    "vault_token": "hvs.<u90>",
+    "supabase_key": "sbp_<h40> sbp_oauth_<h40> sb_secret_<a22>_<a8>",
+    "vault_token": "hvs.<u90> hvs.<a24>.<a5> hvb.<u130>",
     "github_token": "ghp_<a36> gho_<a36> github_pat_<a22>_<a59> ghs_<d7>_eyJ<u33>.eyJ<u300>.<u86>",
     "gitlab_token": "glpat-<u20> glrt-<u20> GR1348941<u20> glpat-<u40>.01.<h9>",
     "slack_token": "xoxb-<d12>-<d13>-<a24> xapp-1-A<C10>-<d13>-<h64> "
     "hooks.slack.com/services/T<C10>/B<C10>/<a24>",
-    "discord_webhook": "discord.com/api/webhooks/<d19>/<u68>",
+    "discord_webhook": "discord.com/api/webhooks/<d19>/<u68> "
+    "discord.com/api/v10/webhooks/<d19>/<u68>",
     "telegram_bot_token": "<d10>:AA<u33>",
     "stripe_key": "sk_live_<a99> rk_test_<a24> whsec_<a32>",
-    "shopify_token": "shpat_<h32>",
+    "shopify_token": "shpat_<h32> shprt_<h32>",
     "sendgrid_key": "SG.<u22>.<u43>",
-    "twilio_key": "SK<h32>",
+    "twilio_key": "SK<h32> SK0A1B<h28>",
     "npm_token": "npm_<a36>",
     "pypi_token": "pypi-AgEIcHlwaS5vcmc<u150>",
     "rubygems_key": "rubygems_<h48>",
@@ -67,7 +68,7 @@ KEYS = {
     "linear_key": "lin_api_<a40>",
     "notion_token": "ntn_<d11><a35>",
     "jwt": "eyJ<u33>.eyJ<u80>.<u43> eyJ<u17>.eyJ<u40> eyJ<u40>..<u16>.<u90>.<u22>",
-    "private_key": "AGE-SECRET-KEY-1<C58>",
+    "private_key": "AGE-SECRET-KEY-1<C58> LS0tLS1CRUdJTiBSU0EgUFJJVkFURSBLRVkt<b198>==",
 }
 VALUES = [(entity, key) for entity, keys in KEYS.items() for key in keys.split()]
 PLACES = [
@@ -100,6 +101,19 @@ IN_CONTEXT = {
         amqp://app:«x@y/z@1/2»@10.0.0.7 and redis://a:«b1c2»@cache/0,redis://c:«d3e4»@cache/1
         https://jo:«hunter2»@npm.acme.com/@acme/app@1.2 http://jo:«hunter2»@localhost/a@b
         https://jo:«hunter2»@db:8080/?to=jo@acme.com http://localhost:5173/@fs/app@1/x
+        postgres://jo:«p@ss.word/1»@db.host/x https://jo:«p@ss.word/1»@git.acme.com/a.git
+        postgres://jo:«a/b»@db mysql://jo:«12/34ab!»@db/x redis://:«/abc!1»@cache:6379
+        postgres://jo:«p@ss:w/o,rd»@db/x postgres://jo:«1234?ab»@db postgres://jo:«it's/1@x»@db
+        postgres://jo:«p@ss/x?y=1»@db.host/x postgres://jo:«s3cr3t»@db/x?user=jo@acme.com
+        ('postgres://jo:«s3cr3t»@db/x','jo@acme.com') postgres://jo:«s3cr3t»@db/x请联系jo@acme.com
+        {"url":"postgres:\/\/jo:«p@ss\/1»@db\/x\njo@acme.com","b":"mysql://jo:«ab\\cd»@db"}
+        git+https://jo:«hunter2»@github.com/a/b.git@main https://jo:«hunter2»@cdn.io/logo@2x.png
+        jo:«S3c/r@t:1»@tcp(db:3306)/app and jo:%s@tcp(db)/app and jo:password@tcp(db)/app
+        jdbc:oracle:thin:scott/«T1g@r»@db:1521:orcl and sqlplus -S scott/«T1ger»@orcl
+        https://«7<a39>»@github.com/acme/app.git and https://jo@github.com/acme/app.git
+        postgres://db:5432/app?user=jo@acme.com oci://registry:5000/app@sha256:<h64>
+        file://C:/Users/jo@acme/x ssh://git@github.com:acme/app.git@v1 http://[::1]:80/@jo
+        http://localhost:$PORT/users/jo@acme.com http://web:8080/users/jo@acme.com
         postgres://app:${DB_PASSWORD}@db, mysql://user:password@host, https://u:<password>@host
         http://localhost:8080?to=jo@example.com, https://example.com:443/@jo, ssh://git@host:22
     """,
@@ -107,6 +121,9 @@ IN_CONTEXT = {
         curl -H "Authorization: Bearer «<a32>»" https://example.com
         {"Authorization": "Basic «dXNlcjpodW50ZXIy»"}
         authorization: token «<h40>».
+        Authorization: Bot «<a26>.<a6>.7<u37>»⏎Authorization: Api-Key «<a8>.7<a31>»
+        Authorization: «7<a39>»⏎header.Set("Authorization", "Basic «dXNlcjpodW50ZXIy»")
+        Authorization: AWS4-HMAC-SHA256-EXTENDED x, authorization: required_for_all_requests
         {"auths": {"registry.example.com": {"auth": "«am86aHVudGVyMmh1bnRlcg==»"}}}
         _auth=«am86aHVudGVyMmh1bnRlcg==»⏎{"auth": "ClientKeyStore"}⏎use_auth = BasicCredential
         Cookie: theme=dark; _ga=GA1.2.1234567890.1234567890; sessionid=«7<a31>»; lang=en
@@ -159,6 +176,31 @@ IN_CONTEXT = {
         My password: «Hunter2!»
         user: jo pass: «swordfish1»⏎login: jo⏎pass: «swordfish»⏎
         pw: «hunter2», PW=«Tr0ub4dor» and the wifi pass: «Hunter2!» {"pass": "«hunter2»"}
+        DB_PASSWORD=«ab1\cd2ef» A_PASSWORD=«ab1'cd2ef» B_PASSWORD="«+Xk7pQ2mzz»" password=f'{pw}'
+        api_key: «+7aB<b36>»⏎url = "?password="+pass1Encoded+"&a=1"
+        Uid=sa;Pwd={«p@ss;w0rd»};Database=x and Password=«p@ss.word/1»;Database=x
+        host=db user=jo password=«swordfish» dbname=x
+        [client]⏎password=«swordfish»⏎spring.datasource.password=«swordfish»⏎    password=entered⏎
+        Username: jo⏎Password: «Swordfish»⏎
+        Password:⏎«Sw0rdfish!»⏎| Password | «Xk7#pQ2m» |⏎Password (temporary): «Xk7#pQ2m»
+        My password is «Sunshine!» and my password is WRONG, password: «John.Doe1985»
+        I changed my password to «hunter22», then the password has been set to «Xk7#pQ2m».
+        Log in with the password «Xk7#pQ2m», or password **«Tr0ub4dor»**.
+        Mein Passwort lautet «Sommer2024!» Mon mot de passe est «Soleil2024». Senha é «Verao2024»
+        我的密码是«Abc12345»，密码为«123456»。パスワードは«Abc12345»です 비밀번호는 «Abc12345»입니다
+        Мой пароль «Leto2024» не работает. Пароль — «Leto2024». 密钥：«aB7cD8<a26>»
+        كلمة المرور: «Abc12345» şifre: «Abc12345» mật khẩu: «Abc12345» पासवर्ड: «Abc12345»
+        API key «a1b2c3<a26>» fails. Invalid API key provided: «a1b2c3<a26>».
+        --next-token a1b2c3<a26>, the token ERC20TransferHelperLibrary, token 0x<h40>
+        DBPASS=«Sw0rdfish» adminPwd="«Sw0rdfish»" DB_PW=«Sw0rdfish» psk="«correct4horse»"
+        PresharedKey = «7<b42>=»⏎requirepass «Sw0rdfish»⏎/maps?key=«7<h31>»&sort_key=name&key=name
+        source.setPassword("«Sw0rdfish»"); env.DB_PASSWORD || "«Sw0rdfish»"; getPassword("db12")
+        mysql -u root -p«Tr0ub&4dor» shop
+        The password is 12-16 characters. The password is SHA256 hashed. Your password is 100% safe
+        Password: 8-20 characters⏎password: bcrypt⏎密码：6-20位字符⏎Last password: 2024-01-15
+        password VARCHAR2(50), the password field2, see password policy2.html, PWD=C:\Users\jo
+        {"password": "Passwort", "a_password": "密码不能为空"}
+        arn:aws:sm:123456789012:secret:Db-a1b2c3
         pass: «Summer-2026!»⏎Server pass: «S3cret!x»
         jo@acme.com / pw: «20260102»
         --- PASS: TestLogin2 (0.00s)⏎PASS: test_v2.py⏎pass: 1234, fail: 0⏎pass: 120ms⏎pass: 98.5%
@@ -199,6 +241,27 @@ def test_secrets_known_by_their_place(entity, marked):
     assert_finds(fill(marked), entity)
 
 
+@pytest.mark.parametrize(
+    "place",
+    [
+        "postgres://jo:{}@db.host/x",
+        "https://jo:{}@git.acme.com/app.git",
+        "DB_PASSWORD={}\n",
+        '{{"password": "{}"}}',
+        "  password: {}\n",
+        "Server=db;Password={};Encrypt=true",
+        "My password is {} I think",
+    ],
+)
+def test_generated_passwords_are_masked_whatever_marks_they_hold(place):
+    random, masked = Random(place), 0
+    for _ in range(300):
+        password = "".join(random.choices(ALPHABETS["u"] + "!@#$%^&*()+=[]{}|;:,.<>?/~", k=16))
+        text = masking(*SECRETS).screen(place.format(password), "input").sanitized
+        masked += re.sub(r"\[[A-Z_]+\]|[\W_]", "", text) == re.sub(r"[\W_]", "", place)
+    assert masked >= 294
+
+
 def test_every_secret_has_a_table():
     assert {*KEYS, *IN_CONTEXT} == set(SECRETS)
 
@@ -210,7 +273,7 @@ def test_every_secret_has_a_table():
         sk-learn-is-a-library-for-machine-learning, sk-SK, sk-proj-your-key-goes-here-please
         sk-xxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxx, ghp_xxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxx
         hf_hub_download_with_progress_and_retries, npm_config_registry, xoxb-your-bot-token-here
-        pk_live_<a24> eyJ<a60>
+        pk_live_<a24> eyJ<a60> LS0tLS1CRUdJTiBDRVJUSUZJQ0FURS0tLS0t<b200>
     """),
 )
 def test_names_and_placeholders_are_left(text):
