@@ -1,60 +1,20 @@
 """Finds built-in entities. One Hyperscan pass finds the triggers; `regex` reads only near them."""
 
 import sys
-from collections.abc import Callable, Mapping, Sequence
-from functools import cache, cached_property, lru_cache
-from string import ascii_letters
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
+from functools import cached_property, lru_cache
 
-from regex import Match
-
-from guardrails.engine.detector import CONTEXT, OVERHANG, Detector
+from guardrails.engine.detector import CONTEXT, Detector
 from guardrails.engine.entities import ENTITIES
 from guardrails.engine.finder import Lane, Reading, Search, Target
 from guardrails.engine.folding import fold
 from guardrails.engine.gate import Gate, gate_for
-from guardrails.engine.implied import atoms, first_atoms, is_ascii_only
-from guardrails.engine.pattern import compile_atom, compile_pattern, compile_regex
+from guardrails.engine.pattern import compile_pattern
 from guardrails.engine.pattern_lane import PatternLane
-from guardrails.engine.rendering import unions
-from guardrails.engine.syntax import Atom
+from guardrails.engine.probes import probe_for
 from guardrails.engine.tables import Tables
 from guardrails.engine.triggers import compile_triggers
 from guardrails.engine.view import PLAIN, View
-
-# How many starts one probe tries.
-STRIDE = 24
-
-
-class Probe(NamedTuple):
-    """Looks for a detector's candidate near a trigger."""
-
-    match_nearby: Callable[..., Match[str] | None]
-    reach: int
-    # Whether it pays to skip to the last space, which no candidate holds.
-    skips_words: bool
-
-
-@cache
-def _probe(detector: Detector) -> Probe:
-    tree = compile_pattern(detector.pattern).tree
-    first = _first_characters(set(first_atoms(tree)))
-    # `regex` cannot bound where a search starts, and `endpos` would hide the real boundary.
-    skip = rf"[^{first}]{{0,{detector.reach}}}+(?s:.){{0,{STRIDE - 1}}}?(?=[{first}])\K"
-    holds_spaces = any(compile_atom(atom).match(" ") for atom in atoms(tree))
-    starts_in_words = compile_regex(f"[{first}]").search(ascii_letters) is not None
-    match_nearby = compile_regex(f"{skip}(?:{detector.pattern})").match
-    return Probe(match_nearby, detector.reach, starts_in_words and not holds_spaces)
-
-
-def _first_characters(first: set[Atom]) -> str:
-    """The inside of a class that holds at least what these atoms match."""
-    matchers = [compile_atom(atom).match for atom in first]
-    codes = [code for code in range(128) if any(matches(chr(code)) for matches in matchers)]
-    # Two wide, the spans of neighbouring codes overlap, and so merge into a range.
-    runs = unions((code, code + 2) for code in codes)
-    ranges = "".join(rf"\x{low:02x}-\x{high - 2:02x}" for low, high in runs)
-    return ranges if all(map(is_ascii_only, first)) else rf"{ranges}\x80-\U0010ffff"
 
 
 class DetectorSet:
@@ -82,7 +42,7 @@ class BuiltInFinder:
             if name in targets
         }
         self._probes = {
-            index: (*_probe(detectors.detectors[index][1]), search.validate, search)
+            index: (*probe_for(detectors.detectors[index][1]), search.validate, search.report)
             for index, search in searches.items()
         }
         self._starts = [0 if name in targets else sys.maxsize for name, _ in detectors.detectors]
@@ -100,26 +60,24 @@ class BuiltInFinder:
         view = View(PLAIN, original, -len(before)) if shifted else None
         resume, tables = self._starts.copy(), Tables()
         for index, trigger_end in hits:
-            position = resume[index]
-            if position >= trigger_end:
+            position, last_start = resume[index], trigger_end - 2
+            if position > last_start:
                 continue
-            match_nearby, reach, skips_words, validate, search = self._probes[index]
+            match_nearby, reach, match_back, validate, report = self._probes[index]
             if position < trigger_end - reach:
                 position = trigger_end - reach
-            if skips_words and trigger_end > OVERHANG:
-                position = folded.rfind(" ", position, trigger_end - OVERHANG) + 1 or position
-            while position < trigger_end:
+            if match_back:
+                position = match_back(folded, position, last_start, False).start()
+            while position <= last_start:
                 match = match_nearby(folded, position, None, False)
-                if match is None:
-                    position += STRIDE
-                elif match.start() >= trigger_end:
-                    position = match.start()
-                elif span := validate(match, tables) if validate else match.span():
-                    start, position = span
-                    first, last = view.span(start, position) if view else span
-                    search.report(folded[start:position], first, last, reading.found)
+                position, end = match.span()
+                if position == end or position > last_start:
+                    continue
+                if span := validate(match, tables) if validate else (position, end):
+                    report(folded, span, view, reading.found)
+                    position = span[1]
                 else:
-                    position = match.start() + 1
+                    position += 1
             resume[index] = position
 
     def lane(self, before: str, reading: Reading) -> Lane:

@@ -23,7 +23,7 @@ class Detector:
     `pattern` finds candidates. It is bounded, or starts at a boundary.
 
     `trigger` is a short Hyperscan expression over ASCII that occurs in every candidate the
-    validator would accept. It ends at most `reach` characters after the candidate starts, and at
+    validator would accept. It ends from two to `reach` characters after the candidate starts, and at
     most `OVERHANG` after it ends. Every character outside ASCII appears to it as `?`.
 
     `validate` answers the span to report, inside the candidate, or None. It may read the candidate,

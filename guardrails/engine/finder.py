@@ -8,10 +8,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Protocol
 
+from msgspec import field
+
 from guardrails.engine.detector import Validator
 from guardrails.engine.limits import Budget
 from guardrails.engine.pattern import Pattern
 from guardrails.engine.verdict import Action, Tally, Violation
+from guardrails.engine.view import View
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,6 +31,9 @@ class Target:
     vague: bool = False
     whole: bool = False
     exemptions: tuple[Callable[[str], bool], ...] = ()
+
+    def exempts(self, value: str) -> bool:
+        return any(exempts(value) for exempts in self.exemptions)
 
     def at(self, start: int, end: int) -> Violation:
         return Violation(
@@ -59,26 +65,23 @@ class Search:
     def acts(self) -> bool:
         return self.targets[0].acts
 
-    def report(self, value: str, start: int, end: int, found: list[Violation]) -> None:
+    def report(
+        self, text: str, span: tuple[int, int], view: View | None, found: list[Violation]
+    ) -> None:
+        """Without a view, offsets in the text are the original's."""
+        start, end = view.span(*span) if view else span
         if end <= 0:  # It lies within the left context.
             return
         for target in self.targets:
-            for exempts in target.exemptions:
-                if exempts(value):
-                    break
-            else:
+            if not (target.exemptions and target.exempts(text[span[0] : span[1]])):
                 found.append(target.at(start if start > 0 else 0, end))
 
 
 class Reading(Budget):
     """The state that the finders share while they read one request or one stream."""
 
-    __slots__ = ("found", "tally")
-
-    def __init__(self, seconds: float, tally: Tally | None) -> None:
-        Budget.__init__(self, seconds)
-        self.tally = tally
-        self.found: list[Violation] = []
+    tally: Tally | None = None
+    found: list[Violation] = field(default_factory=list)
 
 
 class Lane(Protocol):

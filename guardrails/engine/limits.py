@@ -3,6 +3,7 @@
 from time import thread_time
 
 import regex
+from msgspec import Struct, field
 
 # Original characters that a stream may hold. An 8,192-bit private key takes a tenth of it.
 HOLD_CAP = 65_536
@@ -33,20 +34,17 @@ class OutOfTime(LimitReached):
     """A user's pattern used up the time budget."""
 
 
-class Budget:
+class Budget(Struct):
     """The CPU time that users' patterns have left.
 
     Rules that only record have as much again, so that they can take none from the rules that act.
     """
 
-    __slots__ = ("_seconds", "stretch", "unfinished")
-
-    def __init__(self, seconds: float) -> None:
-        self.stretch = seconds
-        # Indexed by whether the rule acts.
-        self._seconds = [seconds, seconds]
-        # The rules that only record and ran out of time. They read no further.
-        self.unfinished: dict[int, OutOfTime] = {}
+    stretch: float
+    # The seconds left, by whether the rule acts. Each starts at `stretch`.
+    _left: dict[bool, float] = field(default_factory=dict)
+    # The rules that only record and ran out of time. They read no further.
+    unfinished: dict[int, OutOfTime] = field(default_factory=dict)
 
     def search(
         self, pattern: regex.Pattern[str], text: str, position: int, rule: int, acts: bool
@@ -56,7 +54,7 @@ class Budget:
             return None
         reason = "no time was left for its pattern"
         for _ in range(ATTEMPTS):
-            seconds, started = self._seconds[acts], thread_time()
+            seconds, started = self._left.setdefault(acts, self.stretch), thread_time()
             if seconds <= 0:  # To `regex`, a negative time-out means none.
                 break
             try:
@@ -64,10 +62,10 @@ class Budget:
             except (TimeoutError, MemoryError):
                 reason = "its pattern ran out of time"
             finally:
-                self._seconds[acts] -= thread_time() - started
-            if self._seconds[acts] < seconds / 2:
+                self._left[acts] -= thread_time() - started
+            if self._left[acts] < seconds / 2:
                 break
-        self._seconds[acts] = 0
+        self._left[acts] = 0
         limit = OutOfTime(rule, reason)
         if acts:
             raise limit
@@ -78,4 +76,4 @@ class Budget:
         """Top a stream up for a chunk. It cannot save up for one long stall."""
         earned = characters * SECONDS_PER_STREAMED_CHARACTER
         ceiling = self.stretch + characters * SECONDS_PER_CHARACTER
-        self._seconds[acts] = min(self._seconds[acts] + earned, ceiling)
+        self._left[acts] = min(self._left.get(acts, self.stretch) + earned, ceiling)

@@ -141,9 +141,8 @@ class PatternLane:
             span = search.validate(candidate, self._tables) if candidate else None
         if span is None:
             return match.start() + 1
-        start, end = span
-        search.report(match.string[start:end], *self._view.span(start, end), self._reading.found)
-        return end
+        search.report(match.string, span, self._view, self._reading.found)
+        return span[1]
 
     def _search(
         self, pattern: regex.Pattern[str], position: int, search: Search

@@ -58,7 +58,7 @@ class Policy:
         """
         if budget is None:
             budget = SECONDS_PER_CALL + SECONDS_PER_CHARACTER * len(text)
-        reading = Reading(budget, None)
+        reading = Reading(budget)
         for finder in self._final_finders.get(stage) or self._finders_for(_FINAL_TEXT, stage):
             finder.find(text, "", reading)
         return _conclude(text, stage, reading)
@@ -75,7 +75,7 @@ class Policy:
             characters = sum(len(passage.text) for passage in passages)
             budget = SECONDS_PER_CALL + SECONDS_PER_CHARACTER * characters
         counted = Tally(tally or ())
-        reading = Reading(budget, counted)
+        reading = Reading(budget, tally=counted)
         verdicts = [self._screen_passage(passage, stage, reading) for passage in passages]
         if tally is not None:
             tally.update(counted)

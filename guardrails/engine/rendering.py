@@ -5,7 +5,6 @@ starts first, then the longest. So the order of the rules never changes what is 
 """
 
 from collections.abc import Iterable
-from operator import attrgetter
 from typing import NamedTuple
 
 from guardrails.engine.verdict import Outcome, Verdict, Violation
@@ -18,7 +17,6 @@ SPOTLIGHT_NOTE = (
 )
 
 _PLAIN_BRACKETS = str.maketrans("⟦⟧〚〛", "[][]")
-_START = attrgetter("start")
 _STRENGTH = {"allow": 0, "flag": 1, "annotate": 2, "spotlight": 3, "mask": 4, "block": 5}
 
 
@@ -36,11 +34,23 @@ Replacement = tuple[int, int, str]
 
 def render(text: str, violations: Iterable[Violation], stage: str = "input") -> Verdict:
     """A blocked text is rendered too, with what blocked it masked."""
-    ordered = sorted(violations, key=_START)
-    sanitized = _with_separate_masks(text, ordered)
-    if ordered and sanitized is not None:
-        return Verdict("mask", False, sanitized != text, sanitized, tuple(ordered))
-    ordered = in_order(ordered)
+    found = tuple(violations)
+    # The usual case, in a third of the time: masks alone, found in order, with no overlap.
+    pieces: list[str] = []
+    end = 0
+    for each in found:
+        if each.start < end or each.action != "mask" or not each.enforced or not each.mask:
+            return _render_any(text, found, stage)
+        pieces.append(text[end : each.start])
+        pieces.append(each.mask)
+        end = each.end
+    pieces.append(text[end:])
+    sanitized = "".join(pieces)
+    return Verdict("mask" if found else "allow", False, sanitized != text, sanitized, found)
+
+
+def _render_any(text: str, violations: Iterable[Violation], stage: str) -> Verdict:
+    ordered = in_order(violations)
     action = strongest({each.action if each.enforced else "flag" for each in ordered})
     sanitized = splice(text, _replacements(text, ordered, stage))
     return Verdict(action, action == "block", sanitized != text, sanitized, tuple(ordered))
@@ -119,19 +129,6 @@ def unions(spans: Iterable[tuple[int, int]]) -> list[tuple[int, int]]:
         else:
             merged.append((start, end))
     return merged
-
-
-def _with_separate_masks(text: str, by_start: Iterable[Violation]) -> str | None:
-    """The usual case, in a third of the time. None unless all are masks that do not overlap."""
-    pieces: list[str] = []
-    end = 0
-    for each in by_start:
-        if each.start < end or each.action != "mask" or not each.enforced or not each.mask:
-            return None
-        pieces += text[end : each.start], each.mask
-        end = each.end
-    pieces.append(text[end:])
-    return "".join(pieces)
 
 
 def _replacements(text: str, ordered: Iterable[Violation], stage: str) -> list[Replacement]:

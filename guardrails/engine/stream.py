@@ -33,8 +33,10 @@ class Stream:
         self._ended = False
         self._half_pair = ""
         self._passed = 0
-        self._holdback = _Holdback(hiding, before, Reading(budget, tally)) if hiding else None
-        self._watcher = _Watcher(watching, before, Reading(budget, tally)) if watching else None
+        self._holdback = _Holdback(hiding, before, Reading(budget, tally=tally)) if hiding else None
+        self._watcher = (
+            _Watcher(watching, before, Reading(budget, tally=tally)) if watching else None
+        )
 
     def feed(self, chunk: str) -> str:
         """Take the next chunk, and answer the text that is now safe to release."""

@@ -31,7 +31,7 @@ class UserPatternFinder:
                     position = match.start() + 1
                 else:
                     position = match.end()
-                    search.report(match[0], match.start(), position, reading.found)
+                    search.report(text, match.span(), None, reading.found)
 
     def lane(self, before: str, reading: Reading) -> Lane:
         view = View(AS_WRITTEN)

@@ -1,7 +1,8 @@
 """What goes into a policy and what comes out."""
 
-from dataclasses import dataclass
 from typing import Literal, get_args
+
+from msgspec import Struct
 
 from guardrails.engine.limits import OutOfTime
 
@@ -14,9 +15,8 @@ STAGES: tuple[Stage, ...] = get_args(Stage)
 ROLES: tuple[Role, ...] = get_args(Role)
 
 
-# These are made for every text and every match. Freezing them would triple what that costs.
-@dataclass(slots=True)
-class Passage:
+# These are made for every text and every match, and a dataclass takes three times as long.
+class Passage(Struct):
     """A text, and where it stands in its conversation."""
 
     text: str
@@ -28,8 +28,7 @@ class Passage:
     before: str = ""
 
 
-@dataclass(slots=True)
-class Violation:
+class Violation(Struct, gc=False):
     """One match of one rule. Offsets are code points in the original text."""
 
     rule: int
@@ -46,8 +45,7 @@ class Violation:
     whole: bool = False
 
 
-@dataclass(slots=True)
-class Verdict:
+class Verdict(Struct):
     """The outcome for one text. A match that is only monitored counts as a flag in `action`."""
 
     action: Outcome

@@ -35,7 +35,7 @@ PART_WEIGHT = 50
 # Texts and parts cross as tuples. Pickling them as objects took longer than reading them.
 Row = tuple[Any, ...]
 _TEXT_ROW = attrgetter(*(field.name for field in fields(Text)))
-_VIOLATION_ROW = attrgetter(*(field.name for field in fields(Violation)))
+_VIOLATION_ROW = attrgetter(*Violation.__struct_fields__)
 
 _shares: WeakValueDictionary[int | None, asyncio.Semaphore] = WeakValueDictionary()
 

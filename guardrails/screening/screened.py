@@ -2,7 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
+
+from msgspec.structs import replace
 
 from guardrails.engine import SPOTLIGHT_NOTE, Rule, Verdict, Violation
 from guardrails.engine.rendering import Edit, in_order, splice, strongest, truncates, unions
