@@ -3,9 +3,7 @@
 Each code point is folded on its own, so how a text is cut into chunks cannot matter.
 """
 
-import re
 import unicodedata
-from collections.abc import Iterable
 from functools import cache
 from itertools import chain
 
@@ -19,10 +17,10 @@ _FOLDABLE = regex.compile(
     rf"[\p{{Nd}}\p{{Zs}}\p{{dt=wide}}\p{{dt=small}}\p{{dt=font}}{_HYPHENS}]"
     rf"|(?!\p{{Cn}}){_INVISIBLE.pattern}"
 )
-_BLOCKS_WITH_FOLDABLES = (range(0x80, 0x20000), range(0xE0000, 0xE01F0))
+_BLOCKS_WITH_FOLDABLES = (range(0x80, 0x30000), range(0xE0000, 0xE01F0))
 
-_ASCII = bytes(range(128))
-_IDEOGRAPHS = re.compile("[\u4e00-\u9fff]+")
+_CASED_OR_COMPOSED = regex.compile(r"[\p{Changes_When_Casefolded}\P{dt=none}İı’]")
+_HANGUL_AND_SURROGATES = range(0xAC00, 0xE000)
 
 # Turkish has a dotted capital and a dotless small i, which Unicode's case folding keeps apart.
 _SAME_IN_KEYWORDS = {"İ": "i", "ı": "i", "’": "'"}
@@ -31,7 +29,13 @@ _SAME_IN_KEYWORDS = {"İ": "i", "ı": "i", "’": "'"}
 # characters that need folding, unless the text is short or they are many.
 _SHORT = 48
 _MANY = 64
+_SAMPLE = 256
+# Each replacement copies the text, so a long one is folded in blocks that stay in the cache.
+_BLOCK = 16_384
 _REMEMBERED = 50_000
+
+# Characters with their folded forms, and triggers that tell by index which of them a text has.
+Search = tuple[list[tuple[str, str]], Triggers]
 
 
 def _plain(character: str) -> str:
@@ -47,14 +51,11 @@ def _plain(character: str) -> str:
     return narrow if len(narrow) == 1 and narrow.isascii() else character
 
 
-def _plain_forms() -> dict[int, str]:
-    codes = chain(*_BLOCKS_WITH_FOLDABLES)
-    candidates = _FOLDABLE.findall("".join(map(chr, codes)))
-    return {ord(each): _plain(each) for each in candidates if _plain(each) != each}
+def _characters(kind: regex.Pattern[str]) -> list[str]:
+    return kind.findall("".join(map(chr, chain(*_BLOCKS_WITH_FOLDABLES))))
 
 
-_PLAIN = _plain_forms()
-_FOLDABLES = [chr(code) for code in _PLAIN]
+_PLAIN = {ord(each): _plain(each) for each in _characters(_FOLDABLE) if _plain(each) != each}
 
 
 class _CaselessForms(dict[int, str]):
@@ -86,10 +87,15 @@ def fold(text: str) -> str:
     """What entities read: plain width, digits, spaces and hyphens, and no invisible characters."""
     if text.isascii():
         return text
-    if len(text) < _SHORT or len(present := foldables_in(text)) > _MANY:
+    if len(text) < _SHORT:
         return text.translate(_PLAIN)
-    for character in present:
-        text = text.replace(character, _PLAIN[ord(character)])
+    text = text.replace("，", ",")  # Chinese has so many that they would slow the search by half.
+    forms, triggers = _plain_search()
+    hits = triggers.find(text.encode("utf-8", "surrogatepass"))
+    if len(hits) > _MANY:
+        return text.translate(_PLAIN)
+    for index, _ in hits:
+        text = text.replace(*forms[index])
     return text
 
 
@@ -97,19 +103,24 @@ def fold_caseless(text: str) -> str:
     """What keywords read: as `fold`, in one letter case, and with accents decomposed."""
     if text.isascii():
         return text.lower()
-    if len(text) < _SHORT:
-        return text.translate(_CASELESS)
-    data = text.encode("utf-8", "surrogatepass")
-    others = data.translate(None, _ASCII).decode("utf-8", "surrogatepass")
-    if len(others) > len(text) // 8:  # Fewer are likely to be accents, and not worth a pass.
-        others = _IDEOGRAPHS.sub("", others)
-    changing = [each for each in set(others) if _CASELESS[ord(each)] != each]
-    if len(changing) > _MANY:
-        return text.translate(_CASELESS)
-    text = data.lower().decode("utf-8", "surrogatepass")
-    for character in changing:
-        text = text.replace(character, _CASELESS[ord(character)])
-    return text
+    return text.translate(_CASELESS) if len(text) < _SHORT else caseless_utf8(text).decode()
+
+
+def caseless_utf8(text: str) -> bytes:
+    """The same, encoded."""
+    if text.isascii() or len(text) < _SHORT:
+        return fold_caseless(text).encode()
+    if len(text) > _BLOCK:
+        return b"".join(caseless_utf8(text[at : at + _BLOCK]) for at in range(0, len(text), _BLOCK))
+    forms, triggers = _caseless_search()
+    # Each occurrence slows the search, so the commonest characters, found in a sample, go first.
+    for length in (_SAMPLE, None) if len(text) > 4 * _SAMPLE else (None,):
+        hits = triggers.find(text[:length].encode("utf-8", "surrogatepass"))
+        if len(hits) > _MANY or any(index == len(forms) for index, _ in hits):
+            return text.translate(_CASELESS).encode()
+        for index, _ in hits:
+            text = text.replace(*forms[index])
+    return text.encode().lower()
 
 
 def uneven_when_caseless(text: str) -> set[str]:
@@ -119,14 +130,27 @@ def uneven_when_caseless(text: str) -> set[str]:
 
 def foldables_in(text: str) -> list[str]:
     """Every character of the text that `fold` changes, once."""
-    hits = _foldable_triggers().find(text.encode("utf-8", "surrogatepass"))
-    return [_FOLDABLES[index] for index, _ in hits]
+    forms, triggers = _plain_search()
+    return [forms[index][0] for index, _ in triggers.find(text.encode("utf-8", "surrogatepass"))]
 
 
 @cache
-def _foldable_triggers() -> Triggers:
-    return compile_triggers([_escaped(each.encode()) for each in _FOLDABLES], first_only=True)
+def _plain_search() -> Search:
+    return _search_for({chr(code): form for code, form in _PLAIN.items()})
 
 
-def _escaped(data: Iterable[int]) -> str:
-    return "".join(rf"\x{byte:02x}" for byte in data)
+@cache
+def _caseless_search() -> Search:
+    """The last trigger stands for Hangul and surrogates, which are too many to tell apart."""
+    characters = {*map(chr, _PLAIN), *_characters(_CASED_OR_COMPOSED)}
+    forms = {
+        each: _CASELESS[ord(each)]
+        for each in sorted(characters)
+        if ord(each) not in _HANGUL_AND_SURROGATES and _CASELESS[ord(each)] != each
+    }
+    return _search_for(forms, r"\xea[\xb0-\xbf]|[\xeb-\xed]")
+
+
+def _search_for(forms: dict[str, str], *more: str) -> Search:
+    literals = ("".join(rf"\x{byte:02x}" for byte in each.encode()) for each in forms)
+    return list(forms.items()), compile_triggers([*literals, *more], first_only=True)

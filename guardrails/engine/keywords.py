@@ -6,10 +6,10 @@ from functools import cached_property, lru_cache
 from itertools import pairwise
 
 import regex
-from ahocorasick_rs import BytesAhoCorasick
+from ahocorasick_rs import BytesAhoCorasick, Implementation
 
 from guardrails.engine.finder import Lane, Reading, Target
-from guardrails.engine.folding import fold_caseless
+from guardrails.engine.folding import caseless_utf8, fold_caseless
 from guardrails.engine.view import CASELESS, View
 
 # These scripts put no spaces between words, and Korean attaches particles to foreign ones.
@@ -21,6 +21,8 @@ _AFTER_AN_ESCAPE = regex.compile(r"(?<=\\[nrt]|\\u[0-9a-f]{4})")
 _CONTEXT = 6
 # Most tails are told from the terms by this many characters, with no search.
 _OPENING = 4
+# A full table of transitions reads prose in under half the time, at four to eight bytes for each.
+_MAX_TRANSITIONS = 3_000_000
 
 
 class Keywords:
@@ -30,13 +32,12 @@ class Keywords:
         self._allowed = set(map(fold_caseless, allow))
         self._terms = sorted({*map(fold_caseless, keywords), *self._allowed})
         self._longest = max(map(len, self._terms))
-        self._automaton = BytesAhoCorasick([term.encode() for term in self._terms])
+        self._automaton = _automaton([term.encode() for term in self._terms])
         self._whole_word = whole_word
 
-    def occurrences(self, text: str, start: int = 0) -> list[tuple[int, int]]:
-        """The span of every occurrence of every term, from `start` on."""
+    def occurrences(self, data: bytes, start: int = 0) -> list[tuple[int, int]]:
+        """The span of every occurrence of every term, in UTF-8 that begins at character `start`."""
         # The library's `str` variant maps every offset of every text, which doubles its time.
-        data = text[start:].encode()
         hits = self._automaton.find_matches_as_indexes(data, overlapping=True)
         if not hits:
             return []
@@ -88,11 +89,17 @@ class Keywords:
         return True
 
 
-@lru_cache(maxsize=32)
+@lru_cache(maxsize=8)
 def compile_keywords(
     keywords: tuple[str, ...], allow: tuple[str, ...], whole_word: bool
 ) -> Keywords:
     return Keywords(keywords, allow, whole_word)
+
+
+def _automaton(terms: list[bytes]) -> BytesAhoCorasick:
+    every_byte = b"".join(terms)
+    fits = len(every_byte) * len(set(every_byte)) <= _MAX_TRANSITIONS
+    return BytesAhoCorasick(terms, implementation=Implementation.DFA if fits else None)
 
 
 def _splits_a_character(text: str, start: int, end: int) -> bool:
@@ -110,10 +117,9 @@ class KeywordFinder:
         self._target = target
 
     def find(self, text: str, before: str, reading: Reading) -> None:
-        folded = fold_caseless(text)
-        if occurrences := self._keywords.occurrences(folded):
-            spans, _ = self._keywords.choose(folded, occurrences, 0)
+        if occurrences := self._keywords.occurrences(caseless_utf8(text)):
             view = View(CASELESS, text)
+            spans, _ = self._keywords.choose(view.text, occurrences, 0)
             reading.found += (self._target.at(*view.span(*span)) for span in spans)
 
     def lane(self, before: str, reading: Reading) -> Lane:
@@ -152,7 +158,9 @@ class KeywordLane:
     def _settle_up_to(self, open_at: int) -> None:
         view, resume = self._view, self._resume
         self._resume = open_at
-        if open_at > resume and (occurrences := self._keywords.occurrences(view.text, resume)):
+        if open_at <= resume:
+            return
+        if occurrences := self._keywords.occurrences(view.text[resume:].encode(), resume):
             settled = [span for span in occurrences if span[0] < open_at]
             chosen, self._covered = self._keywords.choose(view.text, settled, self._covered)
             self._reading.found += (self._target.at(*view.span(*span)) for span in chosen)

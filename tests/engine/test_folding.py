@@ -29,7 +29,7 @@ def test_every_code_point_folds_alike_alone_and_in_a_long_text(folding):
     codes = range(sys.maxunicode + 1)
     skipped = ("Cn", "Co", "Lo")
     characters = [chr(code) for code in codes if unicodedata.category(chr(code)) not in skipped]
-    characters += "한ﷺｶ\u3164"
+    characters += "한ﷺｶガ\u3164\uf900\U0002f800"
     Random(1).shuffle(characters)
     for start in range(0, len(characters), 40):
         text = "Some Text ".join(characters[start : start + 40])
