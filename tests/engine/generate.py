@@ -134,7 +134,7 @@ def value_rich_text(random, values=4):
 def digit_groups(random):
     """Short groups of digits, where the spellings of phones, SSNs and addresses meet."""
     usual = random.choice("-. ")
-    text = random.choice(["", "phone: ", "phone: ", "tel", "ssn ", "%20"])
+    text = random.choice(["", "phone: ", "phone: ", "tel", "ssn ", "%20", "%20 ", r"\u00e9-"])
     for _ in range(random.randint(2, 5)):
         text += _fill(random, "#" * random.choice([1, 2, 2, 2, 3, 3, 3, 4, 4, 5]))
         text += random.choice([*usual * 12, *"-. /(", ") ", " - "])

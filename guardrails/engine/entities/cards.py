@@ -51,12 +51,9 @@ _SEPARATOR = r"(?: - |[ \t]{1,2}|[.\n-])"
 
 
 def _card(match: Match[str], tables: Tables) -> tuple[int, int] | None:
-    candidate = match[0]
-    if match.lastgroup == "plain":
-        return (
-            match.span() if _is_card(match, tables, digits_of(candidate), is_usual=True) else None
-        )
-    groups = list(_GROUP.finditer(candidate))
+    if plain := match[1]:
+        return match.span() if _is_card(match, tables, digits_of(plain), True) else None
+    groups = list(_GROUP.finditer(match[0]))
     covered = 0
     for is_usual, count, digits in _spellings(groups):
         if _is_card(match, tables, digits, is_usual):
@@ -104,8 +101,10 @@ def _is_barcode(digits: bytes) -> bool:
     return (sum(digits[::2]) + 3 * sum(digits[1::2]) - 25 * ord("0")) % 10 == 0
 
 
-# The two commonest spellings, when no other number follows, need no cutting into groups.
-_PLAIN = r"(?P<plain>[0-9]{12,19}|[0-9]{4}(?:[ -][0-9]{4}){3}(?![ \t-]{1,3}[0-9]))"
+# The commonest spellings, when no other number follows, need no cutting into groups.
+_PLAIN = (
+    r"([0-9]{12,19}|[0-9]{4}(?:(?:[ -][0-9]{4}){3}|[ -][0-9]{6}[ -][0-9]{5})(?![ \t-]{1,3}[0-9]))"
+)
 _GROUPED = rf"[0-9]{{4,8}}(?:{_SEPARATOR}[0-9]{{1,13}}{END}){{1,11}}"
 
 CREDIT_CARD = Entity(

@@ -2,11 +2,13 @@
 
 import re
 import unicodedata
+from collections import defaultdict
+from string import hexdigits
 
-from ahocorasick_rs import BytesAhoCorasick, Implementation, MatchKind
+from ahocorasick_rs import BytesAhoCorasick, MatchKind
 from regex import Match
 
-from guardrails.engine.entities.edges import text_before
+from guardrails.engine.entities.edges import NEARBY, text_before
 from guardrails.engine.tables import Tables
 
 # What may stand between a cue word and the number that it names.
@@ -17,10 +19,8 @@ _NUMBER_WORDS = (
 )
 _PUNCTUATION = " \t\n:#=.\"'`*\\([は是为為_-"
 _NAMING_GAP = re.compile(rf"(?:[{re.escape(_PUNCTUATION)}]|{'|'.join(_NUMBER_WORDS)}){{0,16}}")
-# Room for a cue word and the punctuation after it.
-_ENDING = 32
-# What `gap` would decode or respell: the start of an escape, and the dot of a lowered İ.
-_RESPELLED = "\\%\x1b\u0307"
+# Room for the longest escape that may end a label, a terminal's colour code.
+_ENDING = 8
 _ANOTHER_NUMBER = re.compile(r"\d(?:[ .()]{0,2}\d){5}")
 _JOINER = r"\b(?:or|and|ou|et|oder|und|o|y|e|at|al)\b|[或和と、]"
 _LIST = re.compile(rf"\D*\d(?:[\d ().+\"',;/&\n]|{_JOINER})*(?<![\d.(+])")
@@ -42,7 +42,7 @@ class Cue:
             [entry.removesuffix("*").lower().encode() for entry in entries],
             MatchKind.LeftmostLongest,
         )
-        self._find_last_word = _last_word_finder(entries).find_matches_as_indexes
+        self._endings = _endings(entries)
 
     def gap(self, match: Match[str]) -> str | None:
         """The text from the nearest cue word to the candidate, in lower case, or None."""
@@ -72,13 +72,17 @@ class Cue:
         return None
 
     def names(self, match: Match[str]) -> bool:
-        """Whether a cue word stands right before the candidate, as in `order no. 123`."""
-        # Most values have no label, which one look at the last word before them tells.
+        """Whether a label stands right before the candidate, as in `order no. 123`.
+
+        It ends in a cue or in a word for a number: `Rechnungsnummer` does, `Rechnungsadresse` not.
+        """
+        # Most values have no label, which the last letters before them tell.
         start = match.start()
-        ending = match.string[start - _ENDING if start > _ENDING else 0 : start].rstrip(
-            _PUNCTUATION
-        )
-        if not self._find_last_word(f"{ending.lower()}\0".encode("utf-8", "replace")):
+        words = match.string[start - NEARBY if start > NEARBY else 0 : start].rstrip(_PUNCTUATION)
+        if not words or (endings := self._endings.get(words[-1])) is None:
+            return False
+        words = words[-_ENDING:].lower()
+        if not (words.endswith(endings) or "\\" in words or "%" in words or "\x1b" in words):
             return False
         gap = self.gap(match)
         return gap is not None and is_naming(gap)
@@ -98,16 +102,14 @@ class Cue:
         return any(gap is not None and is_naming(gap) for gap in gaps)
 
 
-def _last_word_finder(entries: list[str]) -> BytesAhoCorasick:
-    """Finds a stem, a respelling, or a word of a cue or a naming gap before a closing NUL."""
-    last_words = (entry.lower().split()[-1] for entry in (*entries, *_NUMBER_WORDS))
-    endings = [
-        word.removesuffix("*") if word.endswith("*") else f"{word.rstrip(_PUNCTUATION)}\0"
-        for word in last_words
-    ]
-    spellings = {unicodedata.normalize(form, each) for each in endings for form in ("NFC", "NFD")}
-    patterns = [each.encode() for each in (*spellings, *_RESPELLED)]
-    return BytesAhoCorasick(patterns, implementation=Implementation.DFA)
+def _endings(entries: list[str]) -> dict[str, tuple[str, ...]]:
+    """How a label may end, by its last character. It may also end in an escape."""
+    endings = defaultdict[str, set[str]](set, {last: set() for last in f"{hexdigits}nrtm"})
+    words = [entry.lower().split()[-1].rstrip(_PUNCTUATION) for entry in (*entries, *_NUMBER_WORDS)]
+    for word in (*words, *(unicodedata.normalize("NFD", word) for word in words)):
+        for last in (word[-1:], word[-1:].upper()):
+            endings[last].add(word[-_ENDING:])
+    return {last: tuple(words) for last, words in endings.items()}
 
 
 def is_naming(gap: str) -> bool:
@@ -150,8 +152,9 @@ REFERENCES = Cue("""
     | timestamp | epoch | trace | span | seed | nonce | checksum | hash | offset | build | version
     | patent | amount | total | balance | price | size | count | duration | bytes | confirmation
     | transaction id | txn id | request id | session id | message id | event id | correlation id
-    | commande | facture | montant | bestell* | auftrag* | rechnung* | artikel* | sendung* | betrag
-    | pedido | factura | fatura | importe | ordine | fattura | importo | factuur* | zamówieni*
+    | commande | facture | montant | bestell* | bestellung | auftrag* | rechnung* | artikel*
+    | sendung* | betrag | pedido | factura | fatura | importe | ordine | fattura | importo
+    | factuur* | zamówienie | zamówienia | zamówieniu
     | заказ | 订单 | 訂單 | 单号 | 單號 | 发票 | 金额 | 注文 | 伝票 | 型番 | 金額 | 주문 | 송장
     | الطلب | فاتورة
 """)

@@ -16,8 +16,14 @@ AFTER_ESCAPE = rf"(?<={ESCAPE})"
 START = rf"(?:(?<![A-Za-z0-9])|{AFTER_ESCAPE})"
 END = r"(?![A-Za-z0-9])"
 
+
+def not_joined_to(kind: str, joint: str) -> str:
+    """Not after a character of this kind and a joint, unless that character only ends an escape."""
+    return rf"(?:(?<!{kind}{joint})|(?<=(?:{ESCAPE}){joint}))"
+
+
 # Not the fraction of a decimal, nor a piece of a longer dotted or hyphenated number.
-NUMBER_START = rf"{START}(?<![0-9][.-])"
+NUMBER_START = START + not_joined_to("[0-9]", "[.-]")
 NUMBER_END = rf"{END}(?![.-][0-9])"
 
 # The same for triggers, which have no look-arounds. Tied to an edge, one fires once for a value.

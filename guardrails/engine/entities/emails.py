@@ -21,15 +21,20 @@ _NOT_INSIDE_ESCAPE = (
     r"(?!(?<=\\)(?:[nrt]|u[0-9a-fA-F]{4})|(?<=%)(?:[235][0-9A-F]|0[9AD])"
     r"|(?<=\x1b\[|\x1b\[[0-9];)[0-9]{1,2}m)"
 )
-_START = rf"(?:(?<![{_ALNUM}]){_NOT_INSIDE_ESCAPE}|{AFTER_ESCAPE})"
+_IN_ESCAPES = r"\\%\[;"
+_START = (
+    rf"(?:(?<![{_ALNUM}{_IN_ESCAPES}])|(?<=[{_IN_ESCAPES}]){_NOT_INSIDE_ESCAPE}|{AFTER_ESCAPE})"
+)
 # A `%` that encodes other ASCII, such as a space or a comma, ends the mailbox.
 _JOINER = rf"%2[BbDdEe]|%5[Ff]|%(?![0-7][0-9A-Fa-f])[{_ALNUM}]|(?P<sign>[&=])[{_ALNUM}]|\\_"
+# A git remote is no address, and the letter before a quote in code is no part of one.
 _MAILBOX = (
-    rf"(?:[{_ALNUM}]|{_ESCAPED_LETTER}){_IN_MAILBOX}{{0,63}}+"
+    rf"(?!git@|[bfruE]'[{_ALNUM}])(?:[{_ALNUM}]|{_ESCAPED_LETTER}){_IN_MAILBOX}{{0,63}}+"
     rf"(?:(?:{_JOINER}|{_ESCAPED_LETTER}){_IN_MAILBOX}{{0,24}}+){{0,5}}"
 )
+_VERSION = r"v?[0-9]{1,62}\.[0-9]{1,62}[.-]"
 _DOMAIN = (
-    rf"(?:[{_ALNUM}][{_ALNUM}_-]{{0,62}}+\.){{1,8}}"
+    rf"(?!{_VERSION})(?:[{_ALNUM}][{_ALNUM}_-]{{0,62}}+\.){{1,8}}"
     rf"(?P<ending>xn--[a-z0-9-]{{2,59}}|[{_LETTERS}]{{2,24}})"
 )
 
@@ -51,28 +56,24 @@ _REWRITTEN = re.compile(
     r"|[^=]+=[^=]+\.(?:com|org|net|edu|gov|io|co\.uk)$"
 )
 _IN_QUERY = re.compile(r"[?&][\w.-]+=[^\s\"<>]*$")
-_VERSION = re.compile(r"v?\d+\.\d+\b")
-_STRING_PREFIXES = ("b'", "f'", "r'", "u'", "E'")
 _RESERVED = re.compile(
     r"(?:@|%40|\.)(?:example\.(?:com|net|org)|example|test|invalid|localhost)$", re.IGNORECASE
 )
 
 
 def _address(match: Match[str], _: Tables) -> tuple[int, int] | None:
-    candidate, (sign, domain, ending) = match[0], match.groups()
-    if ending in _METHODS or _VERSION.match(domain) or candidate.startswith("git@"):
-        return None
-    if sign and not _signs_are_in_mailbox(match):
+    sign, domain, ending = match.groups()
+    if ending in _METHODS or (sign and not _signs_are_in_mailbox(match)):
         return None
     start, end = match.span()
     if ending in _EXTENSIONS:
         if not (length := _domain_in_file_name(domain)):
             return None
         end += length - len(domain)
-    if ".." in candidate:  # An ellipsis, which no address holds.
-        skipped = candidate.rindex("..") + 2
-        return (start + skipped if candidate[skipped].isalnum() else start), end
-    return (start + 2 if candidate.startswith(_STRING_PREFIXES) else start), end
+    if ".." in match[0]:  # An ellipsis, which no address holds.
+        after_dots = match.string.rindex("..", start, end) + 2
+        start = after_dots if match.string[after_dots].isalnum() else start
+    return start, end
 
 
 def _domain_in_file_name(name: str) -> int:

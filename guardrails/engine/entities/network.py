@@ -40,8 +40,8 @@ _CITATION = re.compile(
     r"(?i)(?:\b(?:see(?: also)?|per|cf\.|(?:described|defined|specified) in)|\s//) \[?$"
 )
 _ADDRESS_WORDS = Cue("""
-    ip | ips | ipv4 | ipv6 | inet6 | addr* | host* | server | node | client | src | dst | tcp | udp
-    | dns | resolver | gateway | nameserver
+    ip | ips | ipv4 | ipv6 | inet6 | addr* | address | addresses | host* | hostname | server | node
+    | client | src | dst | tcp | udp | dns | resolver | gateway | nameserver
 """)
 _ROUTED_IPV6 = re.compile(rf"(?:[23]{_HEX}{{3}}:|f[c-f]{_HEX}{{2}}:|64:ff9b:|::ffff:|::1$)", re.I)
 _SUBSCRIPT = re.compile(r"[\w)\]]\[$")

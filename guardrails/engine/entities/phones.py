@@ -8,7 +8,14 @@ from regex import Match
 
 from guardrails.engine.detector import Detector, Entity
 from guardrails.engine.entities.checksums import digits_of
-from guardrails.engine.entities.edges import ESCAPE, NO_DIGIT_AFTER, NUMBER_EDGE, START, text_before
+from guardrails.engine.entities.edges import (
+    ESCAPE,
+    NO_DIGIT_AFTER,
+    NUMBER_EDGE,
+    START,
+    not_joined_to,
+    text_before,
+)
 from guardrails.engine.entities.phone_cues import (
     PHONE_WORDS,
     strength_after,
@@ -17,18 +24,20 @@ from guardrails.engine.entities.phone_cues import (
 )
 from guardrails.engine.tables import Tables
 
-_EXTENSION = r"(?:,? ?(?i:x|ext\.?|extension|poste|int\.|durchwahl)[ :]{0,2}[0-9]{1,6}(?![0-9]))?"
+_EXTENSION = r"(?:,?+ ?+(?i:x|ext\.?|extension|poste|int\.|durchwahl)[ :]{0,2}[0-9]{1,6}(?![0-9]))?"
 # The commonest spelling is told by the pattern alone, which saves the validator most of its work.
 _NORTH_AMERICAN = (
+    rf"{not_joined_to('[A-Z0-9]', '-')}"
     r"(?:(?:\+|00)?1[ .-]?)?(?:\([0-9]{3}\)[ -]?[0-9]{3}[ .-]|[0-9]{3}-[0-9]{3}-"
     rf"|[0-9]{{3}}\.[0-9]{{3}}\.)[0-9]{{4}}{_EXTENSION}(?![A-Za-z0-9]|[.-][0-9])"
 )
 _SEPARATOR = r"(?:\)[ .-]?\(?| ?[/ー-] ?|[ .-]?\(|[ .])"
 # In the middle of other numbers, only a spelling that marks its own start can begin a phone number.
-_RUN_START = r"(?:(?<![0-9][ .-])|(?<= )(?=[0(+]|[0-9]{7}|[0-9]{3} [0-9]{3}[ -][0-9]{4}))"
+_MARKS_ITS_START = r"(?<= )(?=[0(+]|[0-9]{7}|[0-9]{3} [0-9]{3}[ -][0-9]{4})"
+_RUN_START = rf"(?:{not_joined_to('[0-9]', '[ .-]')}|{_MARKS_ITS_START})"
 _OTHER_NUMBER = (
     r"[0-9]{3}-[0-9]{2}-[0-9]{4}(?![0-9])"
-    r"|[1-9][0-9]{3}(?:[ -][0-9]{4}){3}"
+    r"|[1-9][0-9]{3}[ -](?:[0-9]{4}[ -][0-9]{4}[ -][0-9]{4}|[0-9]{6}[ -][0-9]{5})"
     r"|(?:19|20)[0-9]{2}[./-][01]?[0-9][./-][0-3]?[0-9](?![0-9])"
     r"|[0-3]?[0-9][./-][0-3]?[0-9][./-](?:19|20)[0-9]{2}(?![0-9])"
     r"|[0-9]{1,3}(?:\.[0-9]{1,3}){3}(?!\.?[0-9])"
@@ -72,7 +81,7 @@ _NATIONAL = re.compile(
 _CHINESE_MOBILE = re.compile(r"1[3-9]\d{9}")
 # Dots make a decimal or a version, except in these spellings and after a `+`, 0 or bracket.
 _DOTTED = r"\d{3,4}\.\d{4}|\d{3}\.\d{3}\.\d{3}|\d{3}\.\d\d\.\d\d"
-_USUAL_DOTS = re.compile(rf"[^.]*$|[+%(]|0\d|(?:\d\d?[ .])?(?:\d{{3}}[ .])?(?:{_DOTTED})")
+_USUAL_DOTS = re.compile(rf"[+%(]|0\d|(?:\d\d?[ .])?(?:\d{{3}}[ .])?(?:{_DOTTED})")
 _AMOUNT = re.compile(r"\+?\d{1,3}(?:[ .]\d{3})*[ .]000|\+\d{1,3}\.\d+|\+ \d+(?:\.\d.*)?")
 _THOUSANDS = re.compile(r"\+?[1-9]\d{0,2}(?:[ .]\d{3})+|\+?[1-9]\d*")
 _UNITS = frozenset(
@@ -94,14 +103,12 @@ _RESERVED = re.compile(rb"1?(?:\d{3})?55501\d\d|(?:440?|0)(?:7700900|2079460|163
 
 
 def _phone(match: Match[str], tables: Tables) -> tuple[int, int] | None:
-    start = match.start()
-    run, _ = match.groups()
+    run = match[1]
     if run is None:
-        is_code = match.string[start - 1] == "-" and _PIECE_OF_CODE.search(text_before(match)[-2:])
-        return None if is_code or _is_reference(match) else match.span()
+        return None if _is_reference(match) else match.span()
     if len(run) < 7:
         return None
-    before = text_before(match)[-6:]
+    start, before = match.start(), text_before(match)[-6:]
     readings = []
     for number, end, word_after in _readings(match):
         if _is_evident(number, before, is_whole=number == run) and not _is_reference(match):
@@ -117,7 +124,7 @@ def _phone(match: Match[str], tables: Tables) -> tuple[int, int] | None:
 
 def _is_reference(match: Match[str]) -> bool:
     """Order numbers come in groups too, but not with a plus sign or brackets."""
-    return match.string[match.start()] not in "+(" and PHONE_WORDS.is_overruled(match)
+    return PHONE_WORDS.is_overruled(match) and match[0][0] not in "+("
 
 
 def _readings(match: Match[str]) -> Iterator[tuple[str, int, str]]:
@@ -140,11 +147,14 @@ def _readings(match: Match[str]) -> Iterator[tuple[str, int, str]]:
 
 
 def _could_be_dialled(number: str) -> bool:
-    if number.count("(") > number.count(")"):
-        return False
     digits = len(digits_of(number))
-    most = 17 if _COUNTRY_CODE.match(number) or _FROM_NORTH_AMERICA.match(number) else 13
-    return 7 <= digits <= most and len(number) <= digits + 14 and bool(_USUAL_DOTS.match(number))
+    if not 7 <= digits <= 17 or len(number) > digits + 14:
+        return False
+    if digits > 13 and not (_COUNTRY_CODE.match(number) or _FROM_NORTH_AMERICA.match(number)):
+        return False
+    if "(" in number and number.count("(") > number.count(")"):
+        return False
+    return "." not in number or _USUAL_DOTS.match(number) is not None
 
 
 def _is_evident(number: str, before: str, is_whole: bool) -> bool:
@@ -155,9 +165,11 @@ def _is_evident(number: str, before: str, is_whole: bool) -> bool:
         return _is_international(number[prefix.end() :]) and not _AMOUNT.fullmatch(number)
     if _FROM_NORTH_AMERICA.match(number) and _is_international(number[4:]):
         return True
-    if _PIECE_OF_CODE.search(before) or (_ARRAY.search(before) and _SPACED.fullmatch(number)):
+    if _PIECE_OF_CODE.search(before[-2:]):
         return False
-    if _CHINESE_MOBILE.fullmatch(number):
+    if "[" in before and _ARRAY.search(before) and _SPACED.fullmatch(number):
+        return False
+    if number.isdigit() and _CHINESE_MOBILE.fullmatch(number):
         return any("\u4e00" <= character <= "\u9fff" for character in before[-3:])
     return _NATIONAL.fullmatch(number) is not None
 
@@ -203,9 +215,10 @@ _TRIGGERS = (
     rf"(?:\+|%2[Bb]) ?\(?\d{_NEXT_DIGIT}{{6}}",
     rf"(?:{NUMBER_EDGE}0|\(\d){_NEXT_DIGIT}{{6}}",
     rf"{NUMBER_EDGE}\d{{7,13}}{NO_DIGIT_AFTER}",
-    rf"(?:{ESCAPE}|(?:^|\D)[ .-]|^|[^\d .-])(?:{_SHORT_FIRST_GROUP}|\d{{3}}-(?:{_NO_SSN}))",
-    r"\d[ .-]1?\d{3}[ -]\d{3}[ -]\d{4}",
-    rf"\d[ .](?:{_DOTTED})|\d{{3}}\.\d{{4}}|(?:{_DOTTED}){_NO_IP}",
+    rf"(?:{ESCAPE}|{NUMBER_EDGE}[ .-]|^|[^\d .-])(?:{_SHORT_FIRST_GROUP}|\d{{3}}-(?:{_NO_SSN}))",
+    r"\d\W\d{3,4}\W\d{3}\W\d{4}",
+    r"\d\W\d{3}\.\d{2,3}\.\d\d|\d{3}\.\d{4}",
+    rf"\d{{3}}\.\d{{2,3}}\.\d{{2,3}}{_NO_IP}",
 )
 
 PHONE = Entity(

@@ -1,7 +1,5 @@
 """US Social Security numbers."""
 
-import re
-
 from regex import Match
 
 from guardrails.engine.detector import Detector, Entity
@@ -11,7 +9,7 @@ from guardrails.engine.entities.edges import (
     NUMBER_EDGE,
     NUMBER_END,
     NUMBER_START,
-    text_before,
+    not_joined_to,
 )
 from guardrails.engine.tables import Tables
 
@@ -21,20 +19,17 @@ _CUE = Cue("""
     | social is
     | seguro social | 社会安全 | 社會安全 | 社会保障 | 사회보장
 """)
-_ISSUED = re.compile(r"(?!000|666|9)\d{3}(?:-(?!00)\d\d-| (?!00)\d\d )(?!0000)\d{4}")
+_AREA, _GROUP, _SERIAL = "(?!000|666)[0-8][0-9]{2}", "(?!00)[0-9]{2}", "(?!0000)[0-9]{4}"
+# Neither the end of a code such as `PO-123-45-6789`, nor part of a row of numbers.
+_ISSUED = (
+    f"{not_joined_to('[A-Z]', '-')}{_AREA}-{_GROUP}-{_SERIAL}"
+    f"|{not_joined_to('[0-9]', ' ')}{_AREA} {_GROUP} {_SERIAL}(?! [0-9])"
+)
 
 
 def _ssn(match: Match[str], tables: Tables) -> tuple[int, int] | None:
-    if _ISSUED.match(match[0]) and not _is_part_of_more(match) and not _CUE.is_overruled(match):
-        return match.span()
-    return match.span() if _CUE.introduces(match, tables) else None
-
-
-def _is_part_of_more(match: Match[str]) -> bool:
-    """Whether this is the end of a code such as `PO-123-45-6789`, or of a row of numbers."""
-    if " " in match[0]:
-        return match["more"] is not None or text_before(match)[-2:].rstrip(" ").isdigit()
-    return match.string[match.start() - 1] == "-" and text_before(match)[-2:].isupper()
+    is_evident = match.lastgroup == "issued" and not _CUE.is_overruled(match)
+    return match.span() if is_evident or _CUE.introduces(match, tables) else None
 
 
 SSN = Entity(
@@ -46,9 +41,9 @@ SSN = Entity(
     leaves="Nine digits with no cue, pieces of longer codes",
     detectors=(
         Detector(
-            pattern=rf"(?:{NUMBER_START}|(?<=(?i:ssn)))[0-9]{{3}}[ .-]?[0-9]{{2}}[ .-]?[0-9]{{4}}"
-            rf"{NUMBER_END}(?=(?P<more> [0-9])?)",
-            trigger=r"\d{3}[ .-]\d\d[ .-]?\d{4}"
+            pattern=rf"(?:{NUMBER_START}|(?<=(?i:ssn)))"
+            rf"(?:(?P<issued>{_ISSUED})|[0-9]{{3}}[ .-]?[0-9]{{2}}[ .-]?[0-9]{{4}}){NUMBER_END}",
+            trigger=r"\d{3}\W\d\d\W?\d{4}"
             rf"|{NUMBER_EDGE}\d{{5}}[ .-]?\d{{4}}{NO_DIGIT_AFTER}",
             reach=12,
             validate=_ssn,
