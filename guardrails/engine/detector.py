@@ -10,8 +10,6 @@ from guardrails.engine.tables import Tables
 
 # How many folded characters before its candidate a validator may read. Streams keep this many.
 CONTEXT = 64
-# How many characters past its candidate a trigger may end.
-OVERHANG = 2
 
 Validator = Callable[[Match[str], Tables], tuple[int, int] | None]
 
@@ -23,8 +21,8 @@ class Detector:
     `pattern` finds candidates. It is bounded, or starts at a boundary.
 
     `trigger` is a short Hyperscan expression over ASCII that occurs in every candidate the
-    validator would accept. It ends from two to `reach` characters after the candidate starts, and at
-    most `OVERHANG` after it ends. Every character outside ASCII appears to it as `?`.
+    validator would accept. It ends from two to `reach` characters after the candidate starts, and
+    at most two after it ends. Every character outside ASCII appears to it as `?`.
 
     `validate` answers the span to report, inside the candidate, or None. It may read the candidate,
     its groups, `CONTEXT` characters before it and its labels in `Tables`, and nothing else, or a

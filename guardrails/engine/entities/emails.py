@@ -62,8 +62,8 @@ _RESERVED = re.compile(
 
 
 def _address(match: Match[str], _: Tables) -> tuple[int, int] | None:
-    sign, domain, ending = match.groups()
-    if ending in _METHODS or (sign and not _signs_are_in_mailbox(match)):
+    sign, domain, ending, bracket = match.groups()
+    if (bracket and ending in _METHODS) or (sign and not _signs_are_in_mailbox(match)):
         return None
     start, end = match.span()
     if ending in _EXTENSIONS:
@@ -105,7 +105,8 @@ EMAIL = Entity(
     "`jo at example dot com`, the `name=` before an address",
     detectors=(
         Detector(
-            pattern=rf"{_START}{_MAILBOX}{_AT}(?P<domain>{_DOMAIN}){END}(?!\(\))",
+            pattern=rf"{_START}{_MAILBOX}{_AT}(?P<domain>{_DOMAIN}){END}"
+            r"(?!\(\))(?=(?P<bracket>\()?)",
             trigger=rf"[\w?.+'-]{_AT}[A-Za-z0-9?]",
             reach=230,
             validate=_address,

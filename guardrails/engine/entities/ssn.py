@@ -43,8 +43,7 @@ SSN = Entity(
         Detector(
             pattern=rf"(?:{NUMBER_START}|(?<=(?i:ssn)))"
             rf"(?:(?P<issued>{_ISSUED})|[0-9]{{3}}[ .-]?[0-9]{{2}}[ .-]?[0-9]{{4}}){NUMBER_END}",
-            trigger=r"\d{3}\W\d\d\W?\d{4}"
-            rf"|{NUMBER_EDGE}\d{{5}}[ .-]?\d{{4}}{NO_DIGIT_AFTER}",
+            trigger=rf"{NUMBER_EDGE}\d{{3}}\W?\d\d\W?\d{{4}}{NO_DIGIT_AFTER}",
             reach=12,
             validate=_ssn,
         ),
