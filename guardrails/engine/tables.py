@@ -12,9 +12,17 @@ from typing import NamedTuple
 from regex import Match, Pattern
 
 _DELIMITERS = "|\t;,"
-_PADDING = " \"'\\"
+_PADDING = " \"'\\*`"
 _CELL_STARTS = frozenset(f"{_DELIMITERS}\n")
-_LIST_CHARACTERS = f"0123456789,;+\n{_PADDING}"
+_LIST_CHARACTERS = f"0123456789,;+-•.()\n{_PADDING}"
+_BULLET = re.compile(r"\n[ \t]*(?:[-•]|[0-9]{1,4}[.)])\Z")
+# What terminals draw between columns.
+_BOX_LINES = "│┃┆"
+# What may follow the word in a column's name, as in `phone_work`, `Phone (home)` or `phone2`.
+_QUALIFIER = re.compile(
+    r"(?i)(?:\([a-z ]{1,16}|(?<![a-z])(?:home|work|business|office|private|personal|primary"
+    r"|secondary|main|alt|other|full|raw|value|e164)|[0-9 _\"'*-]){1,16}\Z"
+)
 _NUMBER = re.compile("[0-9][0-9]")
 # A quote elsewhere is an inch mark, or the start of the JSON string that holds the table.
 _STARTS_CELL = rf"(?:(?<=[{_DELIMITERS}\n(]\")|(?<=[{_DELIMITERS}\n] \")|(?<=\A\"))"
@@ -30,6 +38,8 @@ _CONTENT = re.compile(rf" ?\"[^\"]*\"|(?:[^{_DELIMITERS} ]|(?<!,) )[^{_DELIMITER
 _KEPT_HEADERS = 4
 LONGEST_HEADER = 8192
 _LONGEST_LABEL = 48
+# Less than a validator's context, since it must hold the padding of a cell and the edge before it.
+_WIDEST_PADDING = 60
 
 
 class Header:
@@ -44,8 +54,9 @@ class Header:
     @cached_property
     def names(self) -> list[str]:
         line = _QUOTED.sub(self._without_delimiters, self._line)
-        # The last name may be numbered, as `phone2` is, or end the column list of an SQL insert.
-        return [_label(cell.partition(")")[0]) for cell in line.split(self.delimiter)]
+        # The last name may end the column list of an SQL insert.
+        names = (cell.partition(")")[0].rstrip() for cell in line.split(self.delimiter))
+        return [_label(_QUALIFIER.sub("", name[-_LONGEST_LABEL:])) for name in names]
 
     def _without_delimiters(self, name: re.Match[str]) -> str:
         return name[0].replace(self.delimiter, " ") if name["closed"] else name[0]
@@ -111,21 +122,24 @@ class Paragraph(NamedTuple):
     headers: Headers = Headers()
     line: str = ""
     row: Row = Row()
-    # The last words before any numbers that end the paragraph, and its last characters.
+    # The last words before any numbers that end the text, and its last characters. Only words
+    # that end in a colon outlast a blank line.
     list_label: str = ""
     tail: str = "\n"
 
     def after(self, piece: str) -> "Paragraph":
         headers, line, row, list_label, tail = self
-        # Looking for one character is many times faster than for two.
-        if "\n" in piece and (blank_line := (tail[-1] + piece).rfind("\n\n")) >= 0:
-            (headers, line, row, list_label, tail), piece = _NEW_PARAGRAPH, piece[blank_line + 1 :]
-        tail += piece
+        last, tail = tail[-1], tail + piece
         if piece.rstrip(_LIST_CHARACTERS):
             list_label = _label(tail)
+        # Looking for one character is many times faster than for two.
+        if "\n" in piece and (blank_line := (last + piece).rfind("\n\n")) >= 0:
+            headers, line, row, piece = Headers(), "", Row(), piece[blank_line + 1 :]
+            if not (list_label.endswith(":") or piece.rstrip(_LIST_CHARACTERS)):
+                list_label = ""
         lines, line_break, piece = piece.rpartition("\n")
         if line_break:
-            headers, line, row = headers.after(line + lines), "", _NEW_PARAGRAPH.row
+            headers, line, row = headers.after(line + lines), "", Row()
         # Prose has no columns to count, though a quote in it may yet begin a header's cell.
         if headers.plain or headers.numbered or '"' in piece:
             row = row.after(tail, len(tail) - len(piece))
@@ -142,9 +156,6 @@ class Paragraph(NamedTuple):
         return names + row.names(self.headers.numbered, edge)
 
 
-_NEW_PARAGRAPH = Paragraph()
-
-
 class Place(NamedTuple):
     """Where a point stands, in plain text or a JSON string.
 
@@ -152,7 +163,7 @@ class Place(NamedTuple):
     being read as rows, and the broken row is taken up again if its cell does close.
     """
 
-    paragraph: Paragraph = _NEW_PARAGRAPH
+    paragraph: Paragraph = Paragraph()
     broken: Paragraph | None = None
     # Quotes or a backslash whose meaning the next character will tell.
     undecided: str = ""
@@ -193,7 +204,8 @@ class Tables(dict[Pattern[str], tuple[int, Place]]):
     def labels(self, match: Match[str]) -> list[str]:
         """What may name a candidate that begins a cell or an item."""
         text, start = match.string, match.start()
-        edge = _unescaped(text[max(start - 24, 0) : start]).rstrip(_PADDING)[-1:]
+        before = _respelled(text[max(start - _WIDEST_PADDING, 0) : start]).rstrip(_PADDING)
+        edge = "\n" if _BULLET.search(before) else before[-1:]
         if edge not in _CELL_STARTS:
             return []
         index, place = self.get(match.re, (0, self._first))
@@ -211,7 +223,11 @@ class Tables(dict[Pattern[str], tuple[int, Place]]):
             self[pattern] = (index - len(start), place) if index > len(start) else (0, self._first)
 
 
-def _unescaped(text: str) -> str:
+def _respelled(text: str) -> str:
+    """Without JSON's escapes, and with `|` for a drawn line."""
+    if not text.isascii():
+        for line in _BOX_LINES:
+            text = text.replace(line, "|")
     if "\\" not in text:
         return text
     return text.replace('\\"', '"').replace("\\n", "\n").replace("\\t", "\t").replace("\\r", "")
@@ -220,7 +236,7 @@ def _unescaped(text: str) -> str:
 def _decided(piece: str) -> tuple[str, str]:
     """The piece without escapes or doubled quotes, and its end that may be half of either."""
     backslash = "\\" if piece.endswith("\\") else ""
-    piece = _unescaped(piece.removesuffix("\\")).replace("\r", "")
+    piece = _respelled(piece.removesuffix("\\")).replace("\r", "")
     if '"' not in piece:
         return piece, backslash
     piece = _DOUBLED_QUOTES.sub('""', piece)

@@ -205,7 +205,7 @@ _IS = r"(?: (?:for|of|to) [\w .@-]{1,32}?)? is:? "
 _OWNER = r"(?<=db|admin|user|smtp|mail|root|ftp|sql)"
 _NAME = (
     r"(?P<name>(?i:(?P<password>pass(?:word|wd|phrase)|(?<![a-z])pwd|(?<!_to|rst|ond|one)_pass"
-    rf"|{_OWNER}(?:pass|pwd|_pw)|requirepass|(?<![a-z])psk)"
+    rf"|{_OWNER}(?:pass|pwd|_pw)|requirepass)"
     r"|secret(?:[_-]?key(?:_base)?)?|token|credentials"
     r"|(?:api|app|access|auth|private|shared|signing|encryption|master|license|subscription)"
     r"[_ -]?key|_key|(?<=[?&])key))"
@@ -249,7 +249,7 @@ _ELEMENT = r"(?P<element>>)(?P<secret>[^<\s\"\\]{4,256}+)(?=</)"
 _LINK_TRIGGER = (
     r"(?:>|[\\\"']{0,2},?(?:\s|\\n){1,24}[\\\"']{0,2}value|\\?[\"'],|[ (]\\?[\"']| [|?][|?])"
 )
-_NAME_ENDS = r"(?:pass(?:word|wd|phrase)?|pwd|_pw|psk|secret|token|credentials|key|_base)"
+_NAME_ENDS = r"(?:pass(?:word|wd|phrase)?|pwd|_pw|secret|token|credentials|key|_base)"
 
 SECRET_ASSIGNMENT = Entity(
     name="secret_assignment",

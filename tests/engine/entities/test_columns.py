@@ -9,6 +9,7 @@ import pytest
 import regex
 
 from guardrails.engine import pattern_lane, tables
+from guardrails.engine.detector import CONTEXT
 from tests.engine.entities.marked import assert_finds
 from tests.engine.support import assert_all_agree, cut_every, rule
 
@@ -41,6 +42,14 @@ FIRST_ROW = "A first row that is long enough to put the names out of sight\n"
         (f'id,"last, first",ssn\n{FIRST_ROW}', '412550187,"Lima, Ana",«412550187»\n'),
         (f'id,"Home\nphone",total\n{FIRST_ROW}', "4155550132,«4155550132»,4155550132\n"),
         (f"name,phone,id\n{FIRST_ROW}", 'Ana,"«4155550132», «4155550133»\n«4155550134»",7\n'),
+        (
+            f"phone_work,ssn_full,Phone 1 - Value,Phone (home),phone owner\n{FIRST_ROW}",
+            "«4155550132»,«412550187»,«4155550132»,«4155550132»,4155550132\n",
+        ),
+        (f"| **Name** | **Phone** |\n{FIRST_ROW}", f"| Ana | {' ' * 40}`«4155550132»` |\n"),
+        (f"┃ id ┃ ssn ┃\n{FIRST_ROW}", "│ 412550187 │ «412550187» │\n"),
+        ("phones:\n", "  - «4155550132»\n"),
+        ("**SSNs:**\n\n", "12. «412550187»\n* **«412550187»**\n\n"),
         ("Phones: ", "«4155550132», "),
         ("ssn\n", "«412550187»\n"),
         ("country,mobile users,phone model\n", "Portugal or elsewhere,1234567,12345678\n"),
@@ -109,6 +118,12 @@ def test_a_blank_line_ends_a_table():
     assert_finds(f"{table}\nVisits in the year so far,4155550132\n", "phone")
 
 
+def test_other_words_end_a_list():
+    numbers = "- «412550187»\n" * 9
+    assert_finds(f"SSNs:\n\n{numbers}\nVisits:\n\n- 412550187\n", "ssn")
+    assert_finds(f"ssn\n{numbers}\n- 412550187\n", "ssn")
+
+
 @pytest.mark.parametrize(
     "between",
     ["Bo,none,\n" * 1000, f'Bo,"{"a, b " * 2000}",«412550187»\n', "Bo,12,\n" * 1000],
@@ -125,7 +140,20 @@ def test_a_table_or_list_may_follow_sentences_directly(header, row):
 
 def generated_table(random, pieces):
     words = ["ssn", "phone", "Ana", "412550187", "412550187", "4155550132", "x" * 30]
-    marks = [*',,,,;\n\n\n"""\\ \r(', "'", ',"', '",', '\\"', "\\n", "\\r", "n", ":", "\u200b"]
+    marks = [
+        *',,,,;\n\n\n"""\\ \r(',
+        "'",
+        ',"',
+        '",',
+        '\\"',
+        "\\n",
+        "\\r",
+        "n",
+        ":",
+        "- ",
+        "│",
+        "\u200b",
+    ]
     return "".join(random.choice(random.choice([words, marks, marks])) for _ in range(pieces))
 
 
@@ -135,7 +163,7 @@ def test_labels_do_not_depend_on_how_the_text_was_cut(monkeypatch):
     for _ in range(500):
         text, followed, forgotten = generated_table(random, 80), tables.Tables(), 0
         for match in number.finditer(text):
-            count = random.randint(0, max(match.start() - 24 - forgotten, 0))
+            count = random.randint(0, max(match.start() - CONTEXT - forgotten, 0))
             followed.forget(text[forgotten : forgotten + count])
             forgotten += count
             rest = number.match(text[forgotten:], match.start() - forgotten)

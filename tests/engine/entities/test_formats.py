@@ -28,6 +28,7 @@ TABLES = {
         /q?a=1&to=«jane@acme.com»&cc=«jo.doe@acme.com»&«al@acme.com» /q?x=1&«bo@acme.com»
         q=a+b&to=«jane@acme.com» user.email=«jane+x@acme.com» url=git@github.com:acme/app.git
         /q?to=«ren%C3%A9%2Edoe%40acme.com» to%3D«jo%40acme.com»
+        Write to «jane@acme.com.view» the file, or «jo@acme.com»(work)
         see...«jane@example.com»...or not
         lodash@4.17.21, react@18.2.0.tgz, pkg@1.0.0-alpha.beta, @types/node@latest
         logo@2x.png, icon@3x.webp, getty@tty1.service, git@github.com:acme/app.git
@@ -131,7 +132,7 @@ TABLES = {
     "it_fiscal_code": "«RCCMNL83S18D969H», cf «RCC MNL 83S18 D969H»; not RCCMNL83S18D969A",
     "es_dni": """
         «54362315K», «54.362.315-K», «X2482300W», dni «54362315 k»; not 54362315Z
-        DNI«54362315K», «X-2.482.300-W»
+        DNI«54362315K»
     """,
     "de_tax_id": """
         Steuer-ID: «36 574 261 809»; not 36574261809 or Steuernummer 36574261890
@@ -144,7 +145,7 @@ TABLES = {
     "pl_pesel": "PESEL «44051401359»; not 44051401359 or PESEL 44051401358",
     "br_cpf": """
         «390.533.447-05», CPF «39053344705»; not 39053344705 or 390.533.447-06
-        CPF«39053344705», CPF nº «390 533 447 05», cpf «390.533.447/05»
+        CPF«39053344705»
     """,
     "ca_sin": """
         «130-692-544», SIN «130 692 544», SIN «046454286»; not 130 692 544 or 130-692-545

@@ -192,7 +192,7 @@ IN_CONTEXT = {
         كلمة المرور: «Abc12345» şifre: «Abc12345» mật khẩu: «Abc12345» पासवर्ड: «Abc12345»
         API key «a1b2c3<a26>» fails. Invalid API key provided: «a1b2c3<a26>».
         --next-token a1b2c3<a26>, the token ERC20TransferHelperLibrary, token 0x<h40>
-        DBPASS=«Sw0rdfish» adminPwd="«Sw0rdfish»" DB_PW=«Sw0rdfish» psk="«correct4horse»"
+        DBPASS=«Sw0rdfish» adminPwd="«Sw0rdfish»" DB_PW=«Sw0rdfish»
         PresharedKey = «7<b42>=»⏎requirepass «Sw0rdfish»⏎/maps?key=«7<h31>»&sort_key=name&key=name
         source.setPassword("«Sw0rdfish»"); env.DB_PASSWORD || "«Sw0rdfish»"; getPassword("db12")
         mysql -u root -p«Tr0ub&4dor» shop
