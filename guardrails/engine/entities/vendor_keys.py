@@ -5,7 +5,7 @@ to the end of the key. Nothing is refused once it is that long, which keeps the 
 """
 
 from guardrails.engine.detector import Detector, Entity
-from guardrails.engine.entities.edges import END, START
+from guardrails.engine.entities.edges import END, ESCAPE, START
 
 _ALNUM = "[A-Za-z0-9]"
 _HEX = "[0-9a-f]"
@@ -59,8 +59,10 @@ _DISCORD_WEBHOOK = Detector(
     trigger=r"discord(?:app)?\.com/api/",
     reach=19,
 )
+# In a URL the number follows `/bot`, so a letter may touch it.
+_AFTER_NO_DIGIT = rf"(?:(?<![0-9%]|\\u)|(?<={ESCAPE}))"
 _TELEGRAM = Detector(
-    pattern=rf"(?<![0-9])[0-9]{{8,12}}:AA{_URL_SAFE}{{32,}}+", trigger=r"\d:AA", reach=15
+    pattern=rf"{_AFTER_NO_DIGIT}[0-9]{{8,12}}:AA{_URL_SAFE}{{32,}}+", trigger=r"\d:AA", reach=15
 )
 _JWT = Detector(
     # After `-` or `_` the header is bounded tightly: the same run could start a candidate again.
