@@ -6,7 +6,7 @@ import time
 from timeit import Timer
 
 from cloakwall.redact import Redactor, StreamRedactor
-from datafog_core import scan_and_transform
+from datafog_core import scan, scan_and_transform
 
 FIVE = ["EMAIL", "PHONE", "CREDIT_CARD", "SSN", "IP_ADDRESS"]
 REDACT = {"default": {"strategy": "redact"}, "entities": FIVE}
@@ -31,6 +31,12 @@ def datafog_narrowed(texts):
     return cpu_time(lambda: [scan_and_transform(text, config) for text in texts])
 
 
+def datafog_spans(texts):
+    """Not a time: where it finds the five."""
+    ranges = ([each.codepoint_range for each in scan(text, {"entities": FIVE})] for text in texts)
+    return [[(each.start, each.end) for each in found] for found in ranges]
+
+
 def cloakwall(chunks):
     redactor = Redactor(entities={"EMAIL", "PHONE", "CARD", "SSN", "IPV4"})
 
@@ -44,6 +50,6 @@ def cloakwall(chunks):
 
 
 if __name__ == "__main__":
-    peers = {peer.__name__: peer for peer in (datafog, datafog_narrowed, cloakwall)}
+    peers = {peer.__name__: peer for peer in (datafog, datafog_narrowed, datafog_spans, cloakwall)}
     name, job = json.load(sys.stdin)
     json.dump(peers[name](job), sys.stdout)

@@ -53,16 +53,17 @@ SYLLABLES = "an|ber|chi|da|el|fo|gu|han|is|jo|ka|li|mar|no|ol|pe|ra|son|ta|vi|we
 
 
 def mention(script, random):
-    """A value with what stands round it: a label, a field's name, or only punctuation."""
+    """What comes before a value, the value, and what follows: a label, a field or punctuation."""
     entity = random.choice(ENTITIES)
     value = fill(one_of(PHONES[script] if entity == "phone" else SHARED[entity], random), random)
     kind = random.random()
     if kind < 0.15:
-        return random.choice(FIELDS).format(entity=entity, value=value)
+        before, after = random.choice(FIELDS).replace("{entity}", entity).split("{value}")
+        return before, value, after
     label = one_of(LABELS[script][entity], random) if kind < 0.75 else ""
-    return random.choice(UNSPACED if script == "Chinese and Japanese" else SPACED).format(
-        label + value
-    )
+    marks = UNSPACED if script == "Chinese and Japanese" else SPACED
+    before, after = random.choice(marks).split("{}")
+    return before + label, value, after
 
 
 def one_of(choices, random):
