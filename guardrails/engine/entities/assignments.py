@@ -11,6 +11,7 @@ from guardrails.engine.entities.placeholders import (
     SURELY_SECRET,
     has_digit,
     is_description,
+    is_random,
     names_no_secret,
     unless_placeholder,
 )
@@ -21,6 +22,7 @@ _CODE = re.compile(
     r"[(\[]|[!&*@]*[A-Za-z_$][\w$]*(?:[(\[<]|(?:\??\.|::|->)[A-Za-z_]\w+(?:$|[^\w!@#]))"
     r"|\w+[)}\]:,]+(?:$|[A-Za-z_]+\b)|[A-Za-z@$]{1,2}'|&(?:lt|#x3C);"
 )
+_DOTTED_TOKEN = re.compile(r"(?=.*[A-Za-z0-9]{20})(?!.*(?:[A-Z][a-z]{4,16}){2})[\w.-]+$")
 _NAME_AND_YEAR = re.compile(r"[A-Z][a-z]+\.[A-Za-z]+\d{4}\W*$")
 # Letters of both cases and a digit, with no operator of code at the end.
 _NO_EXPRESSION = re.compile(r"(?=.*[a-z])(?=.*[A-Z])(?=.*\d)(?![,+)].*[,+(]$)")
@@ -103,8 +105,8 @@ def _linked(match: Match[str], _: Tables) -> tuple[int, int] | None:
         is_sql = match[0].startswith(("PASSWORD '", "IDENTIFIED BY '"))
         fits = bool(is_sql or match["element"] or match["pair"]) or has_digit(value)
     else:
-        is_random = len(value) >= 12 and has_digit(value) and not _WORDS.match(value)
-        fits = is_random and match["name"] != "_key"
+        is_token = len(value) >= 12 and has_digit(value) and not _WORDS.match(value)
+        fits = is_token and match["name"] != "_key"
     is_name = match["argument"] and _FIELD_NAME.match(value)
     return unless_placeholder(match) if fits and not is_name else None
 
@@ -135,10 +137,12 @@ def _is_other_text(match: Match[str], value: str) -> bool:
 
 
 def _only_looks_like_code(match: Match[str], value: str) -> bool:
-    """A password may hold a dot or a bracket."""
+    """A password may hold a dot or a bracket, and a token may come in dotted parts."""
+    is_token = " =" not in match["operator"] and _DOTTED_TOKEN.match(value) and is_random(value)
+    if is_token or _NAME_AND_YEAR.match(value):
+        return True
     is_open_call = value.endswith(("(", "["))
-    is_random = _is_environment(match) and has_digit(value) and not is_open_call
-    return is_random or _NAME_AND_YEAR.match(value) is not None
+    return _is_environment(match) and has_digit(value) and not is_open_call
 
 
 def _is_more_than_word(match: Match[str], value: str) -> bool:

@@ -203,6 +203,8 @@ IN_CONTEXT = {
         password VARCHAR2(50), the password field2, see password policy2.html, PWD=C:\Users\jo
         {"password": "Passwort", "a_password": "密码不能为空"}
         arn:aws:sm:123456789012:secret:Db-a1b2c3
+        X-Vault-Token: «s.a1b2<a20>»⏎bot_token: «M1<a24>.<a6>.<u38>»
+        token: app.oauth2RefreshTokenValue
         pass: «Summer-2026!»⏎Server pass: «S3cret!x»
         jo@acme.com / pw: «20260102»
         --- PASS: TestLogin2 (0.00s)⏎PASS: test_v2.py⏎pass: 1234, fail: 0⏎pass: 120ms⏎pass: 98.5%
