@@ -9,13 +9,13 @@ import sys
 import warnings
 from contextlib import suppress
 from socket import socket
-from types import FrameType
 from typing import Any
 
 import uvicorn
 import uvloop
 from django.conf import settings
 
+from console.server.serving import JoiningProtocol, QuietServer
 from guardrails.workers import INTERACTIVE
 
 INTERACTIVE_THREADS = 4
@@ -37,7 +37,7 @@ def gateway(listener: socket, console_socket: str | None) -> None:
         gc.set_threshold(20_000, 20, 20)
         # uvicorn sends itself the signal again once it has drained, and we have yet to record.
         signal.signal(signal.SIGTERM, signal.SIG_IGN)
-        server = _server(Front(relay, forwarder))
+        server = _server(Front(relay, forwarder), http=JoiningProtocol)
         await server.serve([listener])
         # The calls that uvicorn cut off have been cancelled, but have yet to record themselves.
         await asyncio.gather(*server.server_state.tasks, return_exceptions=True)
@@ -95,24 +95,6 @@ def _django() -> Any:
     return Paced(get_wsgi_application())
 
 
-class _QuietServer(uvicorn.Server):
-    """Wakes once a second, for the Date header. uvicorn's own polls for a stop at 10 Hz."""
-
-    def __init__(self, config: uvicorn.Config) -> None:
-        super().__init__(config)
-        self._stopping = asyncio.Event()
-
-    async def main_loop(self) -> None:
-        while not await self.on_tick(0):
-            with suppress(TimeoutError):
-                async with asyncio.timeout(1):
-                    await self._stopping.wait()
-
-    def handle_exit(self, sig: int, frame: FrameType | None) -> None:
-        super().handle_exit(sig, frame)
-        asyncio.get_running_loop().call_soon_threadsafe(self._stopping.set)
-
-
 def _server(app: Any, proxy_headers: bool = False, **options: Any) -> uvicorn.Server:
     # Each stream takes two sockets, and the usual soft limit is 1,024 files.
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
@@ -132,4 +114,4 @@ def _server(app: Any, proxy_headers: bool = False, **options: Any) -> uvicorn.Se
         timeout_graceful_shutdown=settings.ENVIRONMENT.drain_seconds,
         **options,
     )
-    return _QuietServer(config)
+    return QuietServer(config)

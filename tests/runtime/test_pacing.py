@@ -1,6 +1,7 @@
 """The console's threads behind the forwarder, with clients that stall or hang up."""
 
 import asyncio
+import signal
 import socket
 import tempfile
 import threading
@@ -37,9 +38,10 @@ class Endless:
 
 @contextmanager
 def serving(app, public, private):
-    servers = []
+    servers, loops = [], []
 
     async def serve():
+        loops.append(asyncio.get_running_loop())
         forwarder = Forwarder(private.getsockname())
         servers.extend([_server(forwarder), _server(pacing.Paced(app))])
         await asyncio.gather(servers[0].serve([public]), servers[1].serve([private]))
@@ -49,7 +51,7 @@ def serving(app, public, private):
     thread.start()
     yield
     for server in servers:
-        server.should_exit = True
+        loops[0].call_soon_threadsafe(server.handle_exit, signal.SIGTERM, None)
     thread.join(20)
     assert not thread.is_alive()
 
