@@ -4,20 +4,19 @@ import asyncio
 import json
 import logging
 from contextlib import suppress
-from dataclasses import asdict
 from itertools import count
 from math import inf
 from pathlib import Path
 
+import msgspec
 import orjson
 from django.conf import settings
 from django.db import DataError, IntegrityError, transaction
 
 from guardrails.gateway.database import Database
 from guardrails.gateway.records import CallRecord
-from matches.models import SpoolCursor
 from matches.spool import Spool, Writer
-from matches.storing import store
+from matches.storing import advance_cursor, store
 
 logger = logging.getLogger(__name__)
 
@@ -41,10 +40,11 @@ POISON = (
 
 def encode(call: CallRecord) -> bytes:
     try:
-        return orjson.dumps(call, option=orjson.OPT_APPEND_NEWLINE)
-    except orjson.JSONEncodeError:
+        return msgspec.json.encode(call) + b"\n"
+    except UnicodeEncodeError:
         # A lone surrogate, which no database would take either.
-        return json.dumps(asdict(call), ensure_ascii=False).encode(errors="replace") + b"\n"
+        line = json.dumps(msgspec.to_builtins(call), ensure_ascii=False)
+        return line.encode(errors="replace") + b"\n"
 
 
 class SpoolRecorder:
@@ -129,11 +129,8 @@ def move(spool: Spool, before: float = inf) -> None:
 @transaction.atomic
 def store_segment(spool: Spool, segment: int) -> None:
     """The cursor commits with the records, so a segment that outlives its commit is skipped."""
-    cursor, _ = SpoolCursor.objects.select_for_update().get_or_create(spool=spool.folder.name)
-    if segment > cursor.segment:
+    if advance_cursor(spool.folder.name, segment):
         store_or_set_aside(spool.read(segment), spool.folder.parent / "rejected.jsonl")
-        cursor.segment = segment
-        cursor.save()
 
 
 def store_or_set_aside(lines: list[bytes], rejected: Path) -> None:

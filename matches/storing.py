@@ -1,11 +1,11 @@
 """Writes spooled calls to the database: matches, daily counts, and the keys' spending.
 
-This runs on the gateway's CPU budget, so rows go in many to a statement, with no model instances.
+This runs on the gateway's CPU budget, so it is SQL, with many rows to a statement. The ORM took
+most of the time of a small batch.
 """
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import fields
 from datetime import UTC, datetime
 from itertools import chain
 from operator import attrgetter, itemgetter
@@ -17,7 +17,7 @@ from django.db import connection, models
 from guardrails.gateway.records import MatchRecord
 from guardrails.keys.counters import add_spending
 from guardrails.workspaces.models import Workspace
-from matches.models import DIMENSIONS, DailyMatches, DailyUsage, Match
+from matches.models import DIMENSIONS, DailyMatches, DailyUsage, Match, SpoolCursor
 
 # A CallRecord, as it comes back from JSON.
 Call = dict[str, Any]
@@ -28,18 +28,31 @@ ROWS_A_STATEMENT = 200
 JUDGE = "judge"
 
 # A match's row is partly its own and partly its call's.
-MATCH_COLUMNS = tuple(field.name for field in fields(MatchRecord))
+MATCH_COLUMNS = MatchRecord.__struct_fields__
 CALL_COLUMNS = tuple(f.attname for f in Match._meta.fields if f.name not in ("id", *MATCH_COLUMNS))
 COLUMNS = CALL_COLUMNS + MATCH_COLUMNS
 MATCHES_LINE = ("workspace_id", "day", *DIMENSIONS)
 USAGE_LINE = ("workspace_id", "day", "token_id", "guardrail_id", "guardrail_version", "outcome")
 USAGE_NAMES = ("token_name", "guardrail_name")
+ADVANCE_CURSOR = f"""
+    INSERT INTO {SpoolCursor._meta.db_table} AS known (spool, segment) VALUES (%s, %s)
+    ON CONFLICT (spool) DO UPDATE SET segment = excluded.segment
+    WHERE known.segment < excluded.segment
+"""
+
+
+def advance_cursor(spool: str, segment: int) -> bool:
+    """False if the segment is stored already. The row stays locked until the transaction ends."""
+    with connection.cursor() as cursor:
+        cursor.execute(ADVANCE_CURSOR, [spool, segment])
+        return bool(cursor.rowcount)
 
 
 def store(calls: Sequence[Call]) -> None:
     """Call it inside a transaction. Calls of a workspace that has been deleted go with it."""
-    workspaces = Workspace.objects.filter(pk__in={call["workspace_id"] for call in calls})
-    alive = set(workspaces.values_list("pk", flat=True))
+    with connection.cursor() as cursor:
+        cursor.execute(f"SELECT id FROM {Workspace._meta.db_table}")
+        alive = {workspace_id for (workspace_id,) in cursor.fetchall()}
     calls = [call for call in calls if call["workspace_id"] in alive]
     for call in calls:
         # Both databases read this as a time in UTC, and it is how Django writes one to SQLite.

@@ -4,17 +4,19 @@ A protocol's editor is written once, against `AnswerScreen`, and serves all thre
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Protocol
+
+from msgspec import Struct
 
 from guardrails.engine import Edit
 from guardrails.engine.surrogates import joined_deltas
 from guardrails.gateway.enforcer import Enforcer, Stopped
 from guardrails.gateway.places import Places
 from guardrails.gateway.voice import ASSISTANT
-from guardrails.screening import Text
+from guardrails.screening import Block, LiveStream, Text
 
 
-class Ruling(NamedTuple):
+class Ruling(Struct):
     text: str
     edits: Sequence[Edit] = ()
 
@@ -24,64 +26,72 @@ def _identity(text: Text) -> tuple[str, bool, bool]:
     return text.text, text.json, text.tool_call
 
 
-class TextBlock:
-    """One streamed text. This plain kind releases nothing until it is closed."""
+class TextBlock(Protocol):
+    """One streamed text. `feed` and `close` answer what may be sent now."""
+
+    @property
+    def original(self) -> str: ...
+
+    @property
+    def released(self) -> str: ...
+
+    @property
+    def edits(self) -> Sequence[Edit]: ...
+
+    async def feed(self, fragment: str, /) -> str: ...
+
+    async def close(self) -> str: ...
+
+
+class WholeBlock:
+    """Releases nothing until it is closed."""
 
     def __init__(self, screen: "AnswerScreen", location: str, json: bool) -> None:
+        self.released = ""
         self.edits: Sequence[Edit] = ()
         self._screen = screen
         self._location = location
         self._json = json
         self._original = bytearray()
-        self._released = bytearray()
 
     @property
     def original(self) -> str:
         return joined_deltas(self._original)
-
-    @property
-    def released(self) -> str:
-        return joined_deltas(self._released)
 
     async def feed(self, fragment: str) -> str:
         self._original += fragment.encode("utf-8", "surrogatepass")
         return ""
 
     async def close(self) -> str:
-        text, self.edits = self._screen.recall(self.whole())
-        self._released += text.encode("utf-8", "surrogatepass")
-        return text
+        ruling = self._screen.recall(self.whole())
+        self.released, self.edits = ruling.text, ruling.edits
+        return self.released
 
     def whole(self) -> Text:
         return ASSISTANT.text(self.original, self._location, self._json)
 
 
-class LiveBlock(TextBlock):
+class LiveBlock(LiveStream):
     """Releases text as soon as no match can still claim it."""
 
     def __init__(
         self, screen: "AnswerScreen", location: str, json: bool, enforcer: Enforcer
     ) -> None:
-        super().__init__(screen, location, json)
+        super().__init__(enforcer.call, location, json)
+        self._screen = screen
         self._enforcer = enforcer
-        self._stream = enforcer.call.live_stream(location, json=json)
-
-    async def feed(self, fragment: str) -> str:
-        self._original += fragment.encode("utf-8", "surrogatepass")
-        return self._release(await self._stream.feed(fragment))
+        self._json = json
 
     async def close(self) -> str:
-        text = self._release(await self._stream.close())
-        self.edits = self._stream.edits
-        if not self._stream.block:
-            self._screen.remember(self.whole(), Ruling(self.released, self.edits))
-        return text
+        rest = await super().close()
+        if not self.block:
+            whole = ASSISTANT.text(self.original, "", self._json)
+            self._screen.remember(whole, Ruling(self.released, self.edits))
+        return rest
 
-    def _release(self, text: str) -> str:
-        self._released += text.encode("utf-8", "surrogatepass")
-        if self._stream.block:
-            self._screen.stop = self._screen.stop or self._enforcer.stopped(self._stream.block)
-        return text
+    def stop(self, block: Block) -> None:
+        super().stop(block)
+        self._screen.stop = self._screen.stop or self._enforcer.stopped(block)
 
 
 class AnswerScreen:
@@ -94,7 +104,7 @@ class AnswerScreen:
         self._rulings: dict[tuple[str, bool, bool], Ruling] = {}
 
     def open(self, location: str, json: bool = False) -> TextBlock:
-        return TextBlock(self, location, json)
+        return WholeBlock(self, location, json)
 
     async def edit(self, places: Places) -> None:
         """Screen texts that are whole, in place, or raise Stopped."""
@@ -154,7 +164,7 @@ class RuledScreen(LiveScreen):
     """Replays an answer whose texts were all given to `rule_on` beforehand."""
 
     def open(self, location: str, json: bool = False) -> TextBlock:
-        return TextBlock(self, location, json)
+        return WholeBlock(self, location, json)
 
 
 class GatheringScreen(AnswerScreen):
@@ -164,7 +174,7 @@ class GatheringScreen(AnswerScreen):
         super().__init__()
         self._enforcer = enforcer
         self._texts: dict[tuple[str, bool, bool], Text] = {}
-        self._blocks: list[TextBlock] = []
+        self._blocks: list[WholeBlock] = []
 
     def texts(self) -> list[Text]:
         """All that was seen, including blocks that an interrupted answer left open."""
@@ -173,7 +183,7 @@ class GatheringScreen(AnswerScreen):
         return list(self._texts.values())
 
     def open(self, location: str, json: bool = False) -> TextBlock:
-        self._blocks.append(super().open(location, json))
+        self._blocks.append(WholeBlock(self, location, json))
         return self._blocks[-1]
 
     async def edit(self, places: Places) -> None:

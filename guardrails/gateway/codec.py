@@ -1,24 +1,20 @@
-"""JSON in and out without loss: orjson where it is exact, the standard library where it is not.
+"""JSON in and out without loss, by the fastest library that is exact for each document.
 
-orjson refuses lone surrogates and rounds integers past 64 bits, and real deltas and tool
-arguments contain both. Of duplicate keys both parsers keep the last, so whatever is screened must
-be written again from what was parsed, never forwarded as it came.
+Real deltas and tool arguments hold integers past 64 bits, which orjson would round as it reads, and
+lone surrogates, which only the standard library takes. Of duplicate keys the parsers keep the last,
+so whatever is screened must be written again from what was parsed, never forwarded as it came.
 """
 
 import json
 import math
 from typing import Any
 
+import msgspec
 import orjson
 
 Document = dict[str, Any]
 
-# Every digit becomes 0, and everything else but the decimal point a space, so that one substring
-# search finds an integer long enough to be rounded.
-_NUMBER_SHAPES = bytes(
-    48 if 48 <= byte <= 57 else byte if byte == 46 else 32 for byte in range(256)
-)
-_LONG_DIGITS = b"0" * 19
+UNDECODABLE = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)
 
 
 class BadJson(ValueError):
@@ -26,13 +22,10 @@ class BadJson(ValueError):
 
 
 def loads(data: bytes) -> Any:
-    shapes = data.translate(_NUMBER_SHAPES)
-    # The first search is ten times quicker, and the second excuses the digits of a fraction.
-    if _LONG_DIGITS not in shapes or b" " + _LONG_DIGITS not in b" " + shapes:
-        try:
-            return orjson.loads(data)
-        except orjson.JSONDecodeError:
-            pass
+    try:
+        return msgspec.json.decode(data)
+    except UNDECODABLE:
+        pass
     try:
         return json.loads(data.decode("utf-8-sig"), parse_float=_finite, parse_constant=_finite)
     except json.JSONDecodeError as error:

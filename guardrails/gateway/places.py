@@ -4,6 +4,9 @@ from collections import Counter
 from collections.abc import Callable, Container, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from msgspec import Struct
+from msgspec.structs import replace
+
 from guardrails.engine import Edit
 from guardrails.gateway import vocabulary
 from guardrails.gateway.codec import Document, dumps, loads
@@ -26,7 +29,7 @@ class Unreadable(NamedTuple):
     stand_in: Any
 
 
-class Change(NamedTuple):
+class Change(Struct):
     original: str
     edits: Sequence[Edit]
 
@@ -146,7 +149,7 @@ class Places:
                 self.unreadable.append(Unreadable(node, key, locate(location, key), medium, ""))
             elif key == "name" and type(value) is str:
                 if not _names_a_tool(node, kind, field, voice):
-                    self.read(node, key, locate(location, key), voice._replace(aside=True))
+                    self.read(node, key, locate(location, key), replace(voice, aside=True))
             else:
                 self._read_field(node, kind, key, locate(location, key), voice)
 
@@ -166,7 +169,7 @@ class Places:
             self.add(node, key, voice.text(dumps(value).decode(), location, json=True), _parsed)
         elif key == "variables" and type(value) is dict:
             for name in value:
-                self.read(value, name, location, voice._replace(role="user", aside=False))
+                self.read(value, name, location, replace(voice, role="user", aside=False))
         elif key in vocabulary.SCHEMAS and voice.aside:
             self._read_schema(node, key, location, voice)
         else:
@@ -175,14 +178,14 @@ class Places:
             elif key in vocabulary.TOOL_RESULT_FIELDS and voice.tool_call:
                 voice = voice.from_tool()
             elif key == "tools":
-                voice = voice._replace(aside=True)
+                voice = replace(voice, aside=True)
             self.read(node, key, location, voice, key)
 
     def _read_key(self, node: Document, key: str, location: str, voice: Voice) -> None:
         if not is_field_name(key):
             _, names = self._keys.setdefault(id(node), (node, {}))
             names[key] = key
-            self.add(names, key, voice._replace(aside=True).text(key, locate(location, "")))
+            self.add(names, key, replace(voice, aside=True).text(key, locate(location, "")))
 
     def _read_schema(self, holder: Holder, key: Key, location: str, voice: Voice) -> None:
         """A schema's keys are its author's, so only schema keywords count as structure."""
@@ -208,12 +211,12 @@ class Places:
         nested = part.get("file") or part.get("source")
         carrier = nested if type(nested) is dict else part
         for node in (part,) if carrier is part else (part, carrier):
-            self.read_fields(node, location, voice._replace(aside=True), skip=_NOT_CAPTIONS)
+            self.read_fields(node, location, replace(voice, aside=True), skip=_NOT_CAPTIONS)
             if "text" in node:
                 self.read(node, "text", locate(location, "text"), voice)
             if "content" in node:
-                self.read(node, "content", locate(location, "content"), voice._replace(source=True))
-        if medium == "file" and self._read_file(carrier, location, voice._replace(source=True)):
+                self.read(node, "content", locate(location, "content"), replace(voice, source=True))
+        if medium == "file" and self._read_file(carrier, location, replace(voice, source=True)):
             return
         text_type = "input_text" if kind in ("input_image", "input_file") else "text"
         stand_in = {"type": text_type, "text": removal_note(medium)}

@@ -1,8 +1,9 @@
 """What is kept of a call. The gateway hands it to a recorder and knows nothing of the feed."""
 
-from dataclasses import dataclass
 from enum import StrEnum
 from typing import Protocol
+
+from msgspec import Struct
 
 
 class Outcome(StrEnum):
@@ -13,8 +14,7 @@ class Outcome(StrEnum):
     ABANDONED = "abandoned"
 
 
-@dataclass
-class MatchRecord:
+class MatchRecord(Struct):
     rule_type: str
     rule_label: str
     stage: str
@@ -27,8 +27,7 @@ class MatchRecord:
     raw_content: str
 
 
-@dataclass
-class CallRecord:
+class CallRecord(Struct):
     time: float
     request_id: str
     workspace_id: int

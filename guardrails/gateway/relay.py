@@ -65,7 +65,7 @@ def forwarded_query(query: str) -> str:
 async def _deliver_whole(exchange: Exchange, wire: Wire, reply: Reply) -> None:
     body = await reply.read()
     enforcer = exchange.enforcer
-    with from_provider():
+    with from_provider:
         answer = load_object(body)
         tokens = reported_tokens(answer.get("usage"))
         if wire.billed and not tokens:
@@ -79,7 +79,7 @@ async def _deliver_whole(exchange: Exchange, wire: Wire, reply: Reply) -> None:
 
 
 async def _deliver_stream(exchange: Exchange, wire: Wire, reply: Reply) -> None:
-    with from_provider():
+    with from_provider:
         stream = open_stream(wire, exchange.responder, exchange.enforcer)
     editor = stream.editor
 
@@ -116,7 +116,7 @@ async def _concealed(body: bytes, enforcer: Enforcer | None) -> bytes:
         text = ASSISTANT.text(body.decode(errors="replace"), "error")
         return (await enforcer.conceal(text)).encode()
     places = Places()
-    with from_provider():
+    with from_provider:
         places.read(holder, "error", "error", ASSISTANT)
     await LiveScreen(enforcer).conceal(places)
     return dumps(holder["error"])

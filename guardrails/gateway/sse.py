@@ -10,8 +10,9 @@ MAX_EVENT_BYTES = 32 * 2**20
 COMMENT = b": keep-alive\n\n"
 
 _BYTE_ORDER_MARK = b"\xef\xbb\xbf"
+_PLAIN_BLOCK = re.compile(rb"(?:event: ([\w.]+)\n)?data: (\{.*\})")
 # What nearly every read of a live stream is: one whole event, plainly written.
-_ONE_EVENT = re.compile(rb"(?:event: ([\w.]+)\n)?data: (\{.*\})\n\n")
+_ONE_EVENT = re.compile(_PLAIN_BLOCK.pattern + b"\n\n")
 
 # Its name (b"" if it has none) and its data.
 Event = tuple[bytes, bytes]
@@ -75,8 +76,8 @@ def frame(name: bytes, data: bytes) -> bytes:
 
 
 def _parse(block: bytes) -> Event:
-    if block.startswith(b"data: ") and b"\n" not in block:
-        return b"", block[6:].strip()
+    if plain := _PLAIN_BLOCK.fullmatch(block):
+        return plain[1] or b"", plain[2]
     name = b""
     lines = []
     for line in block.split(b"\n"):

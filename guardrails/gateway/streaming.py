@@ -1,8 +1,7 @@
 """Carries a provider's stream to the client: edited as it comes, untouched, or held whole."""
 
 import asyncio
-from collections.abc import Awaitable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 
 from guardrails.gateway import sse
 from guardrails.gateway.answer import AnswerScreen, GatheringScreen, LiveScreen, RuledScreen
@@ -20,18 +19,24 @@ DONE = b"[DONE]"
 
 # What reading a document raises when it does not have the protocol's shape.
 MISSHAPEN = (OutOfOrder, LookupError, TypeError, AttributeError, RecursionError)
+MALFORMED = (BadJson, *MISSHAPEN)
 
 
-@contextmanager
-def from_provider() -> Iterator[None]:
+class _FromProvider:
     """What cannot be understood cannot be screened, so it ends the answer."""
-    try:
-        yield
-    except sse.EventTooLarge:
-        message = f"the provider sent an event of more than {sse.MAX_EVENT_BYTES:,} bytes"
-        raise Refusal(502, "provider_answer_too_large", message) from None
-    except (BadJson, *MISSHAPEN):
-        raise Refusal(502, "provider_malformed", "the provider's answer is malformed") from None
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        if isinstance(error, sse.EventTooLarge):
+            message = f"the provider sent an event of more than {sse.MAX_EVENT_BYTES:,} bytes"
+            raise Refusal(502, "provider_answer_too_large", message) from None
+        if isinstance(error, MALFORMED):
+            raise Refusal(502, "provider_malformed", "the provider's answer is malformed") from None
+
+
+from_provider = _FromProvider()
 
 
 class Stream:
@@ -40,11 +45,12 @@ class Stream:
     def __init__(self, editor: Editor, responder: Responder) -> None:
         self.editor = editor
         self._responder = responder
+        self._frames: list[bytes] = []
         self._wrote = True
 
     async def run(self, reply: Reply) -> None:
         """Returns with the last events unsent, so that the call is recorded before it ends."""
-        with from_provider():
+        with from_provider:
             # In a task of its own, a chunk wakes this loop alone, and not its dozen callers too.
             await asyncio.create_task(self._read(reply))
             await self._complete()
@@ -53,9 +59,11 @@ class Stream:
         _end_with(refusal, self.editor)
 
     def drain(self) -> bytes:
-        return self.editor.drain()
+        frames, self._frames = self._frames, []
+        return b"".join([*frames, self._ending()])
 
     def withdraw_ending(self) -> None:
+        self._frames.clear()
         self.editor.discard()
 
     async def record_unseen(self) -> None:
@@ -67,7 +75,7 @@ class Stream:
         self._wrote = False
 
     async def _read(self, reply: Reply) -> None:
-        reader, editor, size = sse.EventReader(), self.editor, 0
+        reader, editor, frames, size = sse.EventReader(), self.editor, self._frames, 0
         while True:
             chunk = await reply.next_chunk()
             size += len(chunk)
@@ -75,17 +83,26 @@ class Stream:
                 message = f"the provider's stream is longer than {MAX_STREAM_BYTES:,} bytes"
                 raise Refusal(502, "provider_answer_too_large", message)
             for name, data in reader.feed(chunk) if chunk else reader.close():
-                await self._take(name, data)
+                frames.append(await self._take(name, data))
+                if editor.screen.stop:
+                    raise editor.screen.stop
                 if editor.ended:
                     return None
             if not chunk:
                 return await self._close(announced=False)
-            if events := self.drain():
+            events = b"".join(frames)
+            frames.clear()
+            if events:
                 self._wrote = True
                 await self._responder.write(events)
 
-    def _take(self, name: bytes, data: bytes) -> Awaitable[None]:
-        return self._close(announced=True) if data == DONE else self.editor.take(load_object(data))
+    async def _take(self, name: bytes, data: bytes) -> bytes:
+        """What the client may have now. An ending is left for `drain`."""
+        editor = self.editor
+        if not editor.reads_extras and (frame := await editor.take_plain(data)) is not None:
+            return frame
+        await (self._close(announced=True) if data == DONE else editor.take(load_object(data)))
+        return b"" if editor.ended else editor.drain()
 
     async def _close(self, announced: bool) -> None:
         await self.editor.close(announced)
@@ -94,6 +111,9 @@ class Stream:
 
     async def _complete(self) -> None:
         """The provider has finished."""
+
+    def _ending(self) -> bytes:
+        return self.editor.drain()
 
     def _sign_of_life(self) -> bytes:
         return self.editor.keep_alive()
@@ -106,7 +126,6 @@ class UntouchedStream(Stream):
         self._gathered = GatheringScreen(enforcer) if enforcer else None
         super().__init__(wire.editor(self._gathered or AnswerScreen()), responder)
         self._enforcer = enforcer
-        self._frames: list[bytes] = []
         self._understood = True
 
     def refuse(self, refusal: Refusal) -> None:
@@ -114,30 +133,24 @@ class UntouchedStream(Stream):
         self.editor.fail(refusal)
         self._frames.append(self.editor.drain())
 
-    def drain(self) -> bytes:
-        self.editor.discard()
-        frames, self._frames = self._frames, []
-        return b"".join(frames)
-
-    def withdraw_ending(self) -> None:
-        self._frames.clear()
-
     async def record_unseen(self) -> None:
         if self._enforcer and self._gathered:
             await self._enforcer.call.screen(self._gathered.texts(), "output")
 
-    async def _take(self, name: bytes, data: bytes) -> None:
+    async def _take(self, name: bytes, data: bytes) -> bytes:
+        editor = self.editor
         if data == DONE:
             await self._close(announced=True)
-        else:
+        elif editor.reads_extras or await editor.take_plain(data) is None:
             event = load_object(data)
             try:
-                await self.editor.take(event)
+                await editor.take(event)
             except MISSHAPEN:
                 self._understood = False
-            if self.editor.hides(event):
-                return
-        self._frames.append(sse.frame(name, data))
+            editor.discard()
+            if editor.hides(event):
+                return b""
+        return sse.frame(name, data)
 
     async def _close(self, announced: bool) -> None:
         """Of a stream that the editor could not follow, we cannot say that it is unfinished."""
@@ -145,6 +158,9 @@ class UntouchedStream(Stream):
             if self._understood:
                 await super()._close(announced)
         self.editor.ended = True
+
+    def _ending(self) -> bytes:
+        return b""
 
     def _sign_of_life(self) -> bytes:
         return sse.COMMENT
@@ -164,16 +180,13 @@ class HeldStream(Stream):
         self._player.discard()
         _end_with(refusal, self._player)
 
-    def drain(self) -> bytes:
-        self.editor.discard()
-        return self._player.drain()
-
     def withdraw_ending(self) -> None:
         self._player.discard()
 
-    async def _take(self, name: bytes, data: bytes) -> None:
+    async def _take(self, name: bytes, data: bytes) -> bytes:
         await super()._take(name, data)
         self._events.append(data)
+        return b""
 
     async def _complete(self) -> None:
         if self.editor.failed:
@@ -185,6 +198,9 @@ class HeldStream(Stream):
                 await self._player.take(load_object(data))
         if not self._player.ended:
             await self._player.close(announced=True)
+
+    def _ending(self) -> bytes:
+        return self._player.drain()
 
     def _sign_of_life(self) -> bytes:
         return self._player.keep_alive()

@@ -1,12 +1,12 @@
 """Who a text is from, which decides the rules that read it."""
 
-from typing import NamedTuple
+from msgspec import Struct
 
 from guardrails.gateway import vocabulary
 from guardrails.screening import Text
 
 
-class Voice(NamedTuple):
+class Voice(Struct, frozen=True):
     """Who a text is from. It holds for everything inside a message or a part."""
 
     role: str
@@ -28,8 +28,17 @@ class Voice(NamedTuple):
         return self.from_tool() if kind.endswith(vocabulary.TOOL_RESULT_TYPES) else self
 
     def text(self, text: str, location: str, json: bool = False) -> Text:
-        role, latest, tool_call, source, earlier_turn, aside = self
-        return Text(text, location, role, latest, tool_call, json, source, earlier_turn, aside)
+        return Text(
+            text,
+            location,
+            self.role,
+            self.latest,
+            self.tool_call,
+            json,
+            self.source,
+            self.earlier_turn,
+            self.aside,
+        )
 
 
 ASSISTANT = Voice("assistant")

@@ -2,13 +2,18 @@
 
 from datetime import datetime, timedelta
 
-from django.db import transaction
-from django.db.models import F
+from django.db import connection, transaction
 from django.utils import timezone
 
 from guardrails.keys.models import Key
 
 MINUTE = timedelta(minutes=1)
+# In SQL, since a gateway runs it for every key in use, twice a second.
+ADD_SPENDING = f"""
+    UPDATE {Key._meta.db_table}
+    SET used_tokens = used_tokens + %s, refunded_tokens = refunded_tokens + %s, last_used_at = %s
+    WHERE id = %s
+"""
 
 
 @transaction.atomic
@@ -35,8 +40,6 @@ def read_spending() -> list[tuple[int, int, int]]:
 
 
 def add_spending(key_id: int, used: int, refunded: int, moment: datetime) -> None:
-    Key.objects.filter(pk=key_id).update(
-        used_tokens=F("used_tokens") + used,
-        refunded_tokens=F("refunded_tokens") + refunded,
-        last_used_at=moment,
-    )
+    with connection.cursor() as cursor:
+        stored_moment = connection.ops.adapt_datetimefield_value(moment)
+        cursor.execute(ADD_SPENDING, [used, refunded, stored_moment, key_id])

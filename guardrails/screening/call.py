@@ -19,6 +19,7 @@ from guardrails.screening.findings import (
 from guardrails.screening.json_reader import Unscreenable
 from guardrails.screening.live import LiveStream
 from guardrails.screening.masks import Vault
+from guardrails.screening.pace import INLINE_WEIGHT, PART_WEIGHT
 from guardrails.screening.parts import Part, Text
 from guardrails.screening.screened import Screened, assemble, notes_for
 from guardrails.screening.streams import PlainStream, TextStream
@@ -97,8 +98,8 @@ class Call:
             if len(now) < len(outside):
                 self._unwatched.add(stage)
             block = await self._consult(now, parts, stage)
-        if self.screener.is_large(texts):
-            # Editing can take a while too. No pattern runs in it, so a thread will do.
+        if self._is_long_to_edit(texts, parts):
+            # No pattern runs in editing, so a thread will do.
             return await asyncio.to_thread(self._conclude, texts, parts, stage, block)
         return self._conclude(texts, parts, stage, block)
 
@@ -113,8 +114,7 @@ class Call:
 
     def live_stream(self, location: str, json: bool = False) -> LiveStream:
         """As `stream`, for an event loop that has other calls to serve."""
-        self.most_held = self.most_held or 0
-        return LiveStream(self, self.stream(location, json, hurried=True))
+        return LiveStream(self, location, json)
 
     async def screen_again(self, stream: TextStream, text: Text) -> Screened:
         """Screens the whole text of a stream that overran, in place of what the stream found."""
@@ -221,6 +221,15 @@ class Call:
             return self._parts[stage]
         streamed = [part for stream in self._streams for part in stream.parts()]
         return streamed + self._parts[stage]
+
+    def _is_long_to_edit(self, texts: Sequence[Text], parts: Sequence[Part]) -> bool:
+        """Masks cost by their number. Tags and spotlights also cost by the length of the text."""
+        matches = 0
+        for part in parts:
+            matches += len(part.violations)
+        by_length = self._vault or self.screener.steers
+        many = (len(parts) + matches) * PART_WEIGHT > INLINE_WEIGHT
+        return bool(many or by_length) and self.screener.is_large(texts)
 
     def _edit(self, parts: Sequence[Part], stage: str) -> None:
         """Works out each part's edits from its violations. Doing so again changes nothing."""

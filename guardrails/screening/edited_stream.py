@@ -73,6 +73,7 @@ class EditedStream(TextStream):
         self._closed = False
 
     def feed(self, delta: str) -> str:
+        self.taken += delta.encode("utf-8", "surrogatepass")
         if self.block or self._closed or not delta:
             return ""
         text = delta
@@ -81,6 +82,8 @@ class EditedStream(TextStream):
             self._half_pair = open_half(text)
             text = text.removesuffix(self._half_pair)
         released = self._advance(text, False)
+        self.held = len(self._held) + len(self._half_pair) if self._delays else 0
+        self._read_bytes = len(self.taken)
         return released if self._delays or self.block else delta
 
     def close(self) -> str:
@@ -88,11 +91,8 @@ class EditedStream(TextStream):
             return ""
         self._closed = True
         released = self._advance(self._half_pair, True)
+        self.held = 0
         return released if self._delays else ""
-
-    @property
-    def held(self) -> int:
-        return len(self._held) + len(self._half_pair) if self._delays else 0
 
     @property
     def position(self) -> int:

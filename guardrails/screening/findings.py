@@ -1,8 +1,10 @@
 """What is reported of a call. Only `Finding.matched` ever holds a user's text."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from operator import attrgetter
+
+from msgspec import Struct
 
 from guardrails.engine import Rule, Violation
 from guardrails.engine.rendering import strongest
@@ -34,8 +36,7 @@ class Block:
     code: str = BLOCKED
 
 
-@dataclass(slots=True)
-class Finding:
+class Finding(Struct):
     """One rule firing at one stage. With the action `error`, it could not rule at all."""
 
     # The rule's index; None for what is no rule's doing.
@@ -49,7 +50,7 @@ class Finding:
     locations: list[str]
     # Found only in earlier turns, sent again.
     repeat: bool = False
-    matched: list[str] = field(default_factory=list)
+    matched: list[str] = []
 
 
 def first_block(

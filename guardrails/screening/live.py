@@ -6,15 +6,15 @@ is held, and at its end the whole is read in the pool. The result is the same ei
 
 import asyncio
 from collections.abc import Sequence
-from dataclasses import replace
 from time import perf_counter, thread_time
 from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
 
 from guardrails.engine import Edit
 from guardrails.engine.rendering import splice
 from guardrails.engine.surrogates import joined_deltas
 from guardrails.screening.findings import ERROR, Block
-from guardrails.screening.streams import TextStream
 
 if TYPE_CHECKING:
     from guardrails.screening.call import Call
@@ -31,83 +31,104 @@ STALL_SECONDS = 0.001
 class LiveStream:
     """`feed` and `close` answer the text that is now safe to release, and seldom suspend."""
 
-    def __init__(self, call: "Call", stream: TextStream) -> None:
+    def __init__(self, call: "Call", location: str, json: bool) -> None:
         self.block: Block | None = None
         self.edits: Sequence[Edit] = ()
+        call.most_held = call.most_held or 0
         self._call = call
         self._pace = call.screener.pace
-        self._stream = stream
-        self._slice = JSON_SLICE if stream.origin.json else SLICE
+        self._stream = call.stream(location, json, hurried=True)
+        self._slice = JSON_SLICE if json else SLICE
         # Only users' patterns can be slow. CPU time costs more to read, but a busy machine must not
         # make them seem so.
         self._may_stall = call.screener.has_patterns
         self._clock = thread_time if self._may_stall else perf_counter
         self._closed = False
         self._turn_ends = call.scan_seconds + TURN_SECONDS
-        # As UTF-8: what the stream has read, and what has come since it ran out of time.
-        self._read = bytearray()
+        # As UTF-8: what has been released, and what has come since the stream ran out of time.
+        self._released = bytearray()
         self._unread = bytearray()
-        # How many characters of the first it has yet to release.
-        self._held = 0
+
+    @property
+    def original(self) -> str:
+        return joined_deltas(self._stream.taken + self._unread)
+
+    @property
+    def released(self) -> str:
+        return joined_deltas(self._released)
 
     async def feed(self, delta: str) -> str:
         if len(delta) > (size := self._slice):
             starts = range(0, len(delta), size)
             return "".join([await self.feed(delta[start : start + size]) for start in starts])
         call, stream = self._call, self._stream
-        if not stream.overrun:
-            if call.scan_seconds > self._turn_ends or self._pace.streams_queue:
-                await self._give_way()
-            started = self._clock()
-            released = stream.feed(delta)
-            self._count(self._clock() - started)
-            if not stream.overrun:
-                self._read += delta.encode("utf-8", "surrogatepass")
-                self._held = held = stream.held
-                if held > (call.most_held or 0):
-                    call.most_held = held
-                self.block = stream.block
-                return released
-        self._unread += delta.encode("utf-8", "surrogatepass")
-        return ""
+        if stream.overrun:
+            self._unread += delta.encode("utf-8", "surrogatepass")
+            return ""
+        if call.scan_seconds > self._turn_ends or self._pace.streams_queue:
+            await self._give_way()
+        started = self._clock()
+        released = stream.feed(delta)
+        seconds = self._clock() - started
+        call.scan_seconds += seconds
+        if self._may_stall:
+            self._mind_stall(seconds)
+        if stream.held > (call.most_held or 0):
+            call.most_held = stream.held
+        if stream.block:
+            self.stop(stream.block)
+        self._released += released.encode("utf-8", "surrogatepass")
+        return released
 
     async def close(self) -> str:
         """Also sets `edits`."""
         if self._closed:
             return ""
         self._closed = True
-        stream = self._stream
-        if not stream.overrun:
-            if self._pace.streams_queue:
-                await self._give_way()
-            started = self._clock()
-            released = stream.close()
-            self._count(self._clock() - started)
-            if not stream.overrun:
-                self.block, self.edits = stream.block, stream.edits
-                return released
-        return await self._read_whole()
+        released = "" if self._stream.overrun else await self._read_rest()
+        if self._stream.overrun:
+            released = await self._read_whole()
+        self._released += released.encode("utf-8", "surrogatepass")
+        return released
+
+    def stop(self, block: Block) -> None:
+        self.block = block
 
     async def _give_way(self) -> None:
         await (self._pace.take_turn() if self._pace.streams_queue else asyncio.sleep(0))
         self._turn_ends = self._call.scan_seconds + TURN_SECONDS
 
-    def _count(self, seconds: float) -> None:
-        self._call.scan_seconds += seconds
-        if self._may_stall and (seconds > STALL_SECONDS or self._stream.overrun):
+    def _mind_stall(self, seconds: float) -> None:
+        if seconds > STALL_SECONDS or self._stream.overrun:
             self._pace.note_slow_stream()
 
+    async def _read_rest(self) -> str:
+        stream = self._stream
+        if self._pace.streams_queue:
+            await self._give_way()
+        started = self._clock()
+        released = stream.close()
+        seconds = self._clock() - started
+        self._call.scan_seconds += seconds
+        if self._may_stall:
+            self._mind_stall(seconds)
+        self.edits = stream.edits
+        if stream.block:
+            self.stop(stream.block)
+        return released
+
     async def _read_whole(self) -> str:
-        text = joined_deltas(self._read + self._unread)
-        start = len(joined_deltas(self._read)) - self._held
+        text, start = self.original, self._stream.overrun_at
         self._call.most_held = max(self._call.most_held or 0, len(text) - start)
         self._pace.note_slow_pattern()
         screened = await self._call.screen_again(
             self._stream, replace(self._stream.origin, text=text)
         )
-        self.block = screened.block
-        if self.block and self.block.code == ERROR:
-            return ""
+        self.edits = ()
+        if screened.block:
+            self.stop(screened.block)
+            if screened.block.code == ERROR:
+                return ""
         end = screened.block_start() if self.block else len(text)
         self.edits = [edit for edit in screened.edits.get(0, ()) if edit.start < end]
         return splice(text[start:end], [edit for edit in self.edits if edit.start >= start], start)

@@ -1,7 +1,8 @@
 """Splits texts into the parts that rules read, and runs the local rules on them."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from guardrails.engine import LimitReached, Passage, Policy, Tally, Violation
 from guardrails.engine.rendering import Edit, edits, splice
@@ -21,8 +22,7 @@ STEERING = frozenset(("annotate", "spotlight"))
 ACTING = {"input": HIDING | STEERING, "output": HIDING}
 
 
-@dataclass(slots=True)
-class Text:
+class Text(Struct):
     """A text of a request or an answer."""
 
     text: str
@@ -44,8 +44,7 @@ class Text:
         return Passage(self.text, self.role, self.latest, self.tool_call)
 
 
-@dataclass(slots=True)
-class Part:
+class Part(Struct):
     """What a rule reads at once: a plain text, or one scalar of a JSON text."""
 
     # Which of the texts it belongs to.

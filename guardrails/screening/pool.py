@@ -13,7 +13,6 @@ import threading
 from collections.abc import Sequence
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
-from dataclasses import fields
 from functools import cache, lru_cache
 from itertools import starmap
 from multiprocessing.util import Finalize
@@ -23,31 +22,17 @@ from weakref import WeakValueDictionary
 
 from guardrails.engine import Policy, Tally, Violation
 from guardrails.screening.json_reader import Unscreenable
-from guardrails.screening.pace import INLINE_WEIGHT
 from guardrails.screening.parts import Part, Text, read_parts
 
 # Processes that one workspace may keep busy. There is always one more, for the others.
 SHARE = min(os.cpu_count() or 1, 4)
 
-# What a text, or a scalar of a JSON text, counts as.
-PART_WEIGHT = 50
-
 # Texts and parts cross as tuples. Pickling them as objects took longer than reading them.
 Row = tuple[Any, ...]
-_TEXT_ROW = attrgetter(*(field.name for field in fields(Text)))
+_TEXT_ROW = attrgetter(*Text.__struct_fields__)
 _VIOLATION_ROW = attrgetter(*Violation.__struct_fields__)
 
 _shares: WeakValueDictionary[int | None, asyncio.Semaphore] = WeakValueDictionary()
-
-
-def weigh(texts: Sequence[Text]) -> int:
-    """The work of reading the texts, in characters of prose. Past `INLINE_WEIGHT` it is rough."""
-    weight = 0
-    for text in texts:
-        weight += PART_WEIGHT + len(text.text)
-        if text.json and weight <= INLINE_WEIGHT:
-            weight += PART_WEIGHT * (text.text.count(",") + text.text.count('"') // 2)
-    return weight
 
 
 def pack(policy: Policy, monitor: bool) -> bytes:

@@ -1,8 +1,9 @@
 """A guardrail, ready to screen calls."""
 
+import asyncio
 from collections.abc import Sequence
 from functools import cached_property
-from time import perf_counter
+from time import thread_time
 from typing import TYPE_CHECKING
 
 from guardrails.engine import LimitReached, OutOfTime, Policy, Rule, Tally
@@ -11,8 +12,15 @@ from guardrails.screening import pool
 from guardrails.screening.call import Call
 from guardrails.screening.json_reader import Unscreenable
 from guardrails.screening.masks import reversible_entities
-from guardrails.screening.pace import INLINE_SECONDS, INLINE_WEIGHT, Pace
-from guardrails.screening.parts import HIDING, STEERING, Part, Text, read_parts
+from guardrails.screening.pace import (
+    DEAR_INLINE_WEIGHT,
+    INLINE_SECONDS,
+    INLINE_WEIGHT,
+    Pace,
+    turns_for,
+    weigh,
+)
+from guardrails.screening.parts import HIDING, MAX_MATCHES, STEERING, Part, Text, read_parts
 from guardrails.screening.screened import assemble
 from guardrails.screening.write_back import secret_masks
 
@@ -99,8 +107,8 @@ class Screener:
         )
 
     def is_large(self, texts: Sequence[Text]) -> bool:
-        """Whether the texts are too much work for the event loop."""
-        return self._pooled and pool.weigh(texts) > INLINE_WEIGHT
+        """Whether the texts are too much work for one turn of the event loop."""
+        return self._pooled and weigh(texts) > INLINE_WEIGHT
 
     async def read(
         self, texts: Sequence[Text], stage: str, tally: Tally, keep: str | None
@@ -108,11 +116,15 @@ class Screener:
         """Runs the local rules. For small texts it never suspends."""
         if not self._pooled:
             return read_parts(self.policy, texts, stage, tally, keep)
-        if self.pace.fits_inline(pool.weigh(texts)):
-            parts = self._read_inline(texts, stage, tally, keep)
-            if parts is not None:
-                return parts
-            self.pace.note_slow_pattern()
+        weight, counted, parts = weigh(texts), Tally(tally), None
+        if weight > DEAR_INLINE_WEIGHT:
+            if self.pace.fits_inline(min(weight, INLINE_WEIGHT)):
+                parts = await self._read_in_turns(texts, stage, counted, keep)
+        elif self.pace.fits_inline(weight):
+            parts = self._read_inline(texts, stage, counted, keep)
+        if parts is not None:
+            tally.update(counted)
+            return parts
         return await pool.read_elsewhere(
             self._workspace_id, self._packed_policy, texts, stage, tally, keep
         )
@@ -127,21 +139,43 @@ class Screener:
             part.mask()
         return assemble([text], parts, None).texts[0]
 
+    async def _read_in_turns(
+        self, texts: Sequence[Text], stage: str, tally: Tally, keep: str | None
+    ) -> list[Part] | None:
+        """None if the texts are too much for the event loop, or turn out to be."""
+        turns, matches = turns_for(texts), 0
+        if turns is None:
+            return None
+        parts: list[Part] = []
+        for turn in turns:
+            if turn.start:
+                await asyncio.sleep(0)
+                if not self.pace.fits_inline(INLINE_WEIGHT):
+                    return None
+            started = thread_time()
+            found = self._read_inline(texts[turn], stage, tally, keep)
+            if found is None:
+                return None
+            if thread_time() - started > INLINE_SECONDS:
+                self.pace.note_dear_text()
+            for part in found:
+                part.index += turn.start
+                matches += len(part.violations)
+            parts += found
+        return parts if matches <= MAX_MATCHES else None
+
     def _read_inline(
         self, texts: Sequence[Text], stage: str, tally: Tally, keep: str | None
     ) -> list[Part] | None:
-        """None, with the tally as it was, if a pattern needs more time than it gets here."""
-        counted, started = Tally(tally), perf_counter()
+        """None if a pattern needs more time than it gets here."""
         try:
-            parts = read_parts(self.policy, texts, stage, counted, keep, INLINE_SECONDS)
+            parts = read_parts(self.policy, texts, stage, tally, keep, INLINE_SECONDS)
+            if not (parts and parts[-1].unfinished):
+                return parts
         except OutOfTime:
-            return None
-        if parts and parts[-1].unfinished:
-            return None
-        if perf_counter() - started > INLINE_SECONDS:
-            self.pace.note_dear_text()
-        tally.update(counted)
-        return parts
+            pass
+        self.pace.note_slow_pattern()
+        return None
 
     @cached_property
     def _packed_policy(self) -> bytes:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from guardrails.engine import Edit, LimitReached, OutOfTime, Stream
 from guardrails.engine.limits import SECONDS_PER_CHUNK
-from guardrails.engine.surrogates import join_surrogates
+from guardrails.engine.surrogates import join_surrogates, joined_deltas
 from guardrails.screening.findings import Block
 from guardrails.screening.json_reader import Unscreenable
 from guardrails.screening.pace import STREAM_SECONDS
@@ -26,7 +26,14 @@ class TextStream(ABC):
     def __init__(self, call: "Call", origin: Text, hurried: bool) -> None:
         self.block: Block | None = None
         self.overrun: OutOfTime | None = None
+        # How much of the text had been released by then.
+        self.overrun_at = 0
         self.origin = origin
+        # All the deltas, as UTF-8, and how many of their characters have not been released.
+        self.taken = bytearray()
+        self.held = 0
+        # How much had been taken when `held` was counted.
+        self._read_bytes = 0
         self._call = call
         self._hurried = hurried
         # Set when a limit ended rules that only record: the text goes on unread.
@@ -39,11 +46,6 @@ class TextStream(ABC):
     @abstractmethod
     def close(self) -> str:
         """The text has ended: answers the rest of it."""
-
-    @property
-    @abstractmethod
-    def held(self) -> int:
-        """How many characters have been taken and not yet released."""
 
     @property
     @abstractmethod
@@ -72,6 +74,7 @@ class TextStream(ABC):
     def _give_up(self, limit: LimitReached | Unscreenable, delta: str) -> str:
         if self._hurried and isinstance(limit, OutOfTime):
             self.overrun = limit
+            self.overrun_at = len(joined_deltas(self.taken[: self._read_bytes])) - self.held
             return ""
         self.block = self._call.give_up(limit, self.origin.location, "output")
         self._unread = self.block is None
@@ -106,14 +109,15 @@ class PlainStream(TextStream):
         super().__init__(call, origin, hurried)
         self._scan = Scan(self._start_scan(), origin)
         self._stream = self._scan.stream
-        self._text = self._scan.text
+        self._scan.text = self.taken
 
     def feed(self, delta: str) -> str:
-        self._text += delta.encode("utf-8", "surrogatepass")
+        self.taken += delta.encode("utf-8", "surrogatepass")
         try:
             released = self._stream.feed(delta)
         except LimitReached as limit:
             return self._give_up(limit, delta)
+        self.held, self._read_bytes = self._stream.held, len(self.taken)
         if self._stream.blocked and not self.block:
             self._stop()
         return released
@@ -123,13 +127,10 @@ class PlainStream(TextStream):
             released = self._stream.close()
         except LimitReached as limit:
             return self._give_up(limit, "")
+        self.held = 0
         if self._stream.blocked and not self.block:
             self._stop()
         return released
-
-    @property
-    def held(self) -> int:
-        return self._stream.held
 
     @property
     def position(self) -> int:

@@ -9,6 +9,7 @@ from types import SimpleNamespace
 import pytest
 
 from guardrails.gateway import sse, streaming
+from guardrails.gateway.answer import AnswerScreen
 from guardrails.gateway.enforcer import Enforcer
 from guardrails.gateway.protocols.chat import Chat
 from guardrails.gateway.protocols.completions import Completions
@@ -118,3 +119,28 @@ def test_a_stream_past_its_size_limit_is_ended(monkeypatch):
     screener = Screener([email_rule("mask")], workspace_id=None)
     received = asyncio.run(carry("chat", screener, frames(EVENTS["chat"](BLOCKS))))
     assert b"provider_answer_too_large" in received
+
+
+@pytest.mark.parametrize("action", ["mask", "block"])
+@pytest.mark.parametrize("protocol", WIRES)
+def test_plain_events_get_what_the_general_way_gives(protocol, action, monkeypatch):
+    screener = Screener([email_rule(action)], workspace_id=None)
+    blocks = [("text", f"Ask \ud83d {ADDRESS} or é😀"), ("reasoning", "Let me see"), BLOCKS[2]]
+    chunks = frames(EVENTS[protocol](blocks, size=2))
+    editor = type(WIRES[protocol]({}).editor(AnswerScreen()))
+    take_plain, taken = editor.take_plain, []
+
+    async def counted(*arguments):
+        taken.append(await take_plain(*arguments))
+        return taken[-1]
+
+    async def never(*_):
+        return None
+
+    def sent(way):
+        monkeypatch.setattr(editor, "take_plain", way)
+        events = sse.EventReader().feed(asyncio.run(carry(protocol, screener, chunks)))
+        return [(name, data if data == b"[DONE]" else json.loads(data)) for name, data in events]
+
+    assert sent(counted) == sent(never)
+    assert sum(frame is not None for frame in taken) > 3

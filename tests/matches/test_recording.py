@@ -3,11 +3,11 @@ import shutil
 import subprocess
 import sys
 import time
-from dataclasses import replace
 from unittest.mock import Mock
 
 import pytest
 from django.db import OperationalError
+from msgspec.structs import replace
 
 from guardrails.gateway.records import CallRecord, MatchRecord, Outcome
 from guardrails.keys.writes import create_key

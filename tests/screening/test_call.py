@@ -1,6 +1,5 @@
-from dataclasses import replace
-
 import pytest
+from msgspec.structs import replace
 
 from guardrails.engine import SPOTLIGHT_NOTE
 from guardrails.engine.limits import HOLD_CAP

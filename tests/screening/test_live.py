@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from guardrails.engine.limits import Budget, OutOfTime
-from guardrails.screening import Text, live, pace, pool
+from guardrails.screening import Text, live, pace
 from guardrails.screening.offline import Replay
 from tests.screening.examples import EMAIL, chunked, keyword, pattern, pii, run, screen, screener
 
@@ -166,9 +166,9 @@ def overrunning_once(searches_in_time):
 def test_after_a_text_that_was_dear_to_read_less_is_read_in_the_loop(monkeypatch):
     monkeypatch.setattr("guardrails.screening.screener.INLINE_SECONDS", 0)
     guardrail, text = screener(pii("email")), Text("word " * pace.DEAR_INLINE_WEIGHT, "text")
-    assert guardrail.pace.fits_inline(pool.weigh([text]))
+    assert guardrail.pace.fits_inline(pace.weigh([text]))
     at_once(guardrail.call().screen([text], "input"))
-    assert not guardrail.pace.fits_inline(pool.weigh([text]))
+    assert not guardrail.pace.fits_inline(pace.weigh([text]))
     assert at_once(guardrail.call().screen([Text(EMAIL, "text")], "input")).texts == ["[EMAIL]"]
 
 

@@ -5,7 +5,7 @@ import sys
 
 import psutil
 
-from guardrails.screening import Text, pool
+from guardrails.screening import Text, pace, pool
 from tests.screening.examples import EMAIL, pattern, pii, run, screen, screener, texts
 
 LARGE = "plain words " * 5_000
@@ -20,6 +20,45 @@ def test_a_large_request_is_read_elsewhere_with_the_same_result():
     assert screened.texts == [LARGE + "[EMAIL_1]", r'{"to": "\n [EMAIL_2]"}']
     assert screened.verdicts == screen(inline, *request).verdicts
     assert pooled.findings == inline.findings
+
+
+def conversation(turns):
+    said = [f"{'plain words ' * 200}{EMAIL} {number}" for number in range(turns)]
+    return texts(*said, Text(r'{"to": "\n omar@example.org"}', "arguments", json=True))
+
+
+def test_a_long_conversation_is_read_here_in_turns_with_the_same_result(monkeypatch):
+    monkeypatch.setattr(pool, "read_elsewhere", None)
+    monkeypatch.setattr("guardrails.screening.screener.INLINE_SECONDS", 60)
+    limit = {"type": "max_chars", "stage": "input", "action": "flag", "max_chars": 200_000}
+    request, rules = conversation(100), (pii("email"), limit)
+    in_turns, at_once = screener(*rules).call(), screener(*rules, pooled=False).call()
+
+    async def scene():
+        reading, turns = asyncio.create_task(in_turns.screen(request, "input")), 0
+        while not reading.done():
+            turns += 1
+            await asyncio.sleep(0)
+        return reading.result(), turns
+
+    screened, turns = run(scene())
+    assert turns >= pace.weigh(request) // pace.INLINE_WEIGHT
+    assert screened.verdicts == screen(at_once, *request).verdicts
+    assert in_turns.findings == at_once.findings
+
+
+def test_a_conversation_that_proves_slow_is_counted_once(monkeypatch):
+    monkeypatch.setattr("guardrails.screening.screener.INLINE_SECONDS", 0)
+    request = conversation(30)
+    length = sum(len(text.text) for text in request)
+    limit = {"type": "max_chars", "stage": "input", "action": "block", "max_chars": length}
+    call = screener(limit).call()
+    assert screen(call, *request).block is None
+    assert not call.screener.pace.fits_inline(pace.INLINE_WEIGHT)
+
+
+def test_a_conversation_gets_only_so_many_turns():
+    assert pace.turns_for(conversation(14 * pace.MAX_TURNS)) is None
 
 
 def test_characters_counted_elsewhere_stay_counted():

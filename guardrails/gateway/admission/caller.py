@@ -5,8 +5,9 @@ import re
 import time
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import replace
 from typing import Any, TypeGuard
+
+from msgspec.structs import replace
 
 from guardrails.encryption import seal_text
 from guardrails.gateway.admission.quotas import Quotas

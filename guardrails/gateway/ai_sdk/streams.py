@@ -99,7 +99,7 @@ class Translator:
     @contextmanager
     def _reading(self) -> Iterator[None]:
         try:
-            with from_provider():
+            with from_provider:
                 yield
         except Refusal as refusal:
             self._answer.fail(refusal.message)

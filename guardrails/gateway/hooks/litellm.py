@@ -77,7 +77,9 @@ async def _edit_request(shown: Shown, enforcer: Enforcer) -> None:
     notes = await enforcer.screen_request(places)
     if shown.structured_messages:
         wire.add_notes(notes)
-    rewritten = {old: splice(old, edits) for old, edits in places.changes.values()}
+    rewritten = {
+        each.original: splice(each.original, each.edits) for each in places.changes.values()
+    }
     shown.texts = [rewritten.get(text, text) for text in originals]
 
 

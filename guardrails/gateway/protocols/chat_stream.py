@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from msgspec.json import Decoder
+
 from guardrails.gateway import vocabulary
 from guardrails.gateway.answer import AnswerScreen, TextBlock
 from guardrails.gateway.codec import Document, dumps
@@ -24,6 +26,7 @@ from guardrails.gateway.protocols.editor import (
     whole_number,
 )
 from guardrails.gateway.protocols.extras import Piece, known, pieces_in
+from guardrails.gateway.protocols.plain import NOT_PLAIN, ChatChunk, CompletionsChunk, encode
 from guardrails.gateway.protocols.signatures import Envelopes, signed_field
 from guardrails.gateway.voice import ASSISTANT
 
@@ -59,6 +62,7 @@ class ChatEditor(Editor):
     chunk_object = "chat.completion.chunk"
     # Some servers send a choice's text a second time in these.
     twins = ("text", "message")
+    plain_chunks: Decoder[ChatChunk] | Decoder[CompletionsChunk] = Decoder(ChatChunk)
 
     def __init__(
         self, screen: AnswerScreen, structured: bool, hide_usage: bool, envelopes: Envelopes
@@ -76,21 +80,19 @@ class ChatEditor(Editor):
         self._open_content: dict[int, TextBlock] = {}
         self._early_usage: list[Document] = []
 
+    async def take_plain(self, data: bytes) -> bytes | None:
+        try:
+            chunk = self.plain_chunks.decode(data)
+            block = self._open_content[chunk.choices[0].index]
+        except NOT_PLAIN:
+            return None
+        delta = chunk.choices[0].delta
+        self.characters += len(delta.content)
+        delta.content = await block.feed(delta.content)
+        return b"data: %b\n\n" % encode(chunk) if delta.content else b""
+
     async def edit(self, event: Document) -> None:
         choices = event.get("choices") or []
-        block = self._continued_by(event, choices[0]) if len(choices) == 1 else None
-        if block is None:
-            await self._take_any(event, choices)
-            return
-        delta = choices[0]["delta"]
-        self.characters += len(delta["content"])
-        if released := await block.feed(delta["content"]):
-            delta["content"] = released
-            self.out.append(event)
-        if self.screen.stop:
-            raise self.screen.stop
-
-    async def _take_any(self, event: Document, choices: list[Document]) -> None:
         if event.get("error") or any(each.get("finish_reason") == "error" for each in choices):
             await self._take_error(event, choices)
             return
@@ -158,22 +160,6 @@ class ChatEditor(Editor):
 
     def put_delta(self, choice: Document, delta: Document) -> None:
         choice["delta"] = delta
-
-    def _continued_by(self, event: Document, choice: Document) -> TextBlock | None:
-        """The open content of a choice, if this chunk does nothing but add to it."""
-        delta = choice.get("delta")
-        if (
-            type(delta) is not dict
-            or len(delta) != 1
-            or type(delta.get("content")) is not str
-            or choice.get("finish_reason")
-            or choice.get("logprobs")
-            or event.get("usage")
-            or not PLAIN_CHUNK.issuperset(event)
-            or not PLAIN_CHOICE.issuperset(choice)
-        ):
-            return None
-        return self._open_content.get(choice.get("index", 0))
 
     async def _take_error(self, event: Document, choices: list[Document]) -> None:
         """Text that comes with it may continue what is held, so it is dropped with that."""

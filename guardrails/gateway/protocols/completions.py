@@ -1,11 +1,14 @@
 """OpenAI's legacy Completions: Chat's stream, with `text` where Chat has a delta."""
 
+from msgspec.json import Decoder
+
 from guardrails.gateway.answer import AnswerScreen
 from guardrails.gateway.codec import Document
 from guardrails.gateway.places import Places
 from guardrails.gateway.protocols.chat import ask_for_usage, wants_json
 from guardrails.gateway.protocols.chat_stream import ChatEditor
 from guardrails.gateway.protocols.editor import Editor
+from guardrails.gateway.protocols.plain import CompletionsChunk
 from guardrails.gateway.protocols.wire import Notes, PromptWire
 from guardrails.gateway.voice import Voice
 
@@ -43,6 +46,7 @@ class Completions(PromptWire):
 class CompletionsEditor(ChatEditor):
     chunk_object = "text_completion"
     twins = ("delta", "message")
+    plain_chunks = Decoder(CompletionsChunk)
 
     def delta_of(self, choice: Document) -> Document:
         return {"content": choice.get("text") or ""}

@@ -59,6 +59,8 @@ class Editor(ABC):
         self.prompt_tokens = 0
         self.characters = 0
         self.out: list[Document] = []
+        # While it does, events may have to wait, and none can go by `take_plain`.
+        self.reads_extras = False
         self._extras: Extras | None = None
         self._blocks_opened = 0
 
@@ -66,10 +68,17 @@ class Editor(ABC):
     def failed(self) -> bool:
         return bool(self.error)
 
+    @abstractmethod
+    async def take_plain(self, data: bytes) -> bytes | None:
+        """What the client may have of an event that only adds to an open text, else None.
+
+        It passes `out`, so that must have been drained, and it leaves a block in `screen.stop`.
+        """
+
     async def take(self, event: Document) -> None:
         """Raises Stopped once the text before a block is ready to be drained."""
         pieces = self.extras_in(event)
-        if pieces or (self._extras and self._extras.fields):
+        if pieces or self.reads_extras:
             await self._edit_with_extras(pieces, self.concludes(event), partial(self.edit, event))
         else:
             await self.edit(event)
@@ -163,6 +172,7 @@ class Editor(ABC):
         extras.hold([], self.out)
         self.out = []
         await extras.read(pieces, last)
+        self.reads_extras = bool(extras.fields)
         self.screen.check()
         try:
             await edit()

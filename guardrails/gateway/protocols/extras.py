@@ -144,7 +144,7 @@ class Extras:
         self._queue.append((pieces, events))
 
     def release(self, ended: bool = False) -> list[Document]:
-        """The events that need wait no longer. Once `ended`, that is all, less what is unsettled."""
+        """The events that need wait no longer. Once `ended`, all, less what is unsettled."""
         queue, released = self._queue, []
         while queue and (ended or all(piece.released is not None for piece in queue[0][0])):
             pieces, events = queue.popleft()

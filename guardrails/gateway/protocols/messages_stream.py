@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from msgspec.json import Decoder
+
 from guardrails.engine import Edit
 from guardrails.engine.surrogates import join_surrogates
 from guardrails.gateway import vocabulary
@@ -21,6 +23,7 @@ from guardrails.gateway.protocols.editor import (
     whole_number,
 )
 from guardrails.gateway.protocols.extras import Piece, known, pieces_in
+from guardrails.gateway.protocols.plain import NOT_PLAIN, MessagesDelta, encode
 from guardrails.gateway.protocols.signatures import VOID, Envelopes
 from guardrails.gateway.voice import ASSISTANT
 
@@ -36,6 +39,7 @@ EMPTY_MESSAGE: Document = {
     "usage": {"input_tokens": 0, "output_tokens": 0},
 }
 
+PLAIN_DELTAS = Decoder(MessagesDelta)
 # By an event's type.
 KNOWN = {
     "message_start": known(("type", "message")),
@@ -108,6 +112,17 @@ class MessagesEditor(OrderedEditor):
 
     def keep_alive(self) -> bytes:
         return PING
+
+    async def take_plain(self, data: bytes) -> bytes | None:
+        try:
+            event = PLAIN_DELTAS.decode(data)
+            block = self._open[event.index].texts[event.delta.key]
+        except NOT_PLAIN:
+            return None
+        delta = event.delta
+        self.characters += len(delta.text)
+        delta.text = await block.feed(delta.text)
+        return b"event: content_block_delta\ndata: %b\n\n" % encode(event) if delta.text else b""
 
     def extras_in(self, event: Document) -> list[Piece]:
         kind = str(event.get("type"))

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from msgspec.json import Decoder
+
 from guardrails.gateway import sse
 from guardrails.gateway.answer import AnswerScreen, TextBlock
 from guardrails.gateway.codec import Document
@@ -15,6 +17,7 @@ from guardrails.gateway.protocols.editor import (
     whole_number,
 )
 from guardrails.gateway.protocols.extras import Piece, known, pieces_in
+from guardrails.gateway.protocols.plain import NOT_PLAIN, ResponsesDelta, encode
 from guardrails.gateway.protocols.responses_items import (
     PART_INDEXES,
     Transcript,
@@ -32,6 +35,7 @@ CONTENT_EVENTS = tuple(
 )
 PLAIN_DELTA = {"type", "delta", "sequence_number", "logprobs", "obfuscation", *ADDRESS}
 
+PLAIN_DELTAS = Decoder(ResponsesDelta)
 _WHOLE_TEXTS = ("text", "refusal", "transcript", "name", "arguments", "input", "code", "command")
 _PARTS = known(("type", "item_id", "item", "part", "annotation", "output", *_WHOLE_TEXTS))
 _LIFECYCLE = known(("type", "response"))
@@ -85,6 +89,22 @@ class ResponsesEditor(OrderedEditor):
         event["sequence_number"] = self._sequence_number
         self._sequence_number += 1
         return super().frame(event)
+
+    async def take_plain(self, data: bytes) -> bytes | None:
+        try:
+            event = PLAIN_DELTAS.decode(data)
+            part = self._parts[event.output_index, "content", event.content_index]
+        except NOT_PLAIN:
+            return None
+        if part.closed or self.held or self.error:
+            return None
+        self.characters += len(event.delta)
+        event.delta = await part.block.feed(event.delta)
+        if not event.delta:
+            return b""
+        event.sequence_number = self._sequence_number
+        self._sequence_number += 1
+        return b"event: response.output_text.delta\ndata: %b\n\n" % encode(event)
 
     def extras_in(self, event: Document) -> list[Piece]:
         if familiar := KNOWN.get(event["type"].rpartition(".")[2]):

@@ -7,8 +7,9 @@ provider wrote the text, which a signature does not, since only the provider can
 
 import base64
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any
+
+from msgspec import Struct
 
 from guardrails.encryption import Unreadable, seal, unseal
 from guardrails.gateway.codec import Document, dumps, loads
@@ -21,8 +22,7 @@ PREFIX = "holdback1:"
 VOID = PREFIX + "void"
 
 
-@dataclass(frozen=True)
-class Envelopes:
+class Envelopes(Struct, frozen=True):
     # Names the workspace and the provider.
     audience: bytes = b""
     # Whether a rule would match a text in a request. None if no rule edits requests.
