@@ -17,7 +17,11 @@ BATCH_SECONDS = 0.25
 class Observer:
     def __init__(self, recorder: Recorder) -> None:
         self._recorder = recorder
+        self._counting = bool(settings.ENVIRONMENT.metrics_token)
+        self._logging = settings.ENVIRONMENT.log_calls
         self._calls: list[CallRecord] = []
+        self._log = bytearray()
+        self._due = False
 
     @property
     def working(self) -> bool:
@@ -32,19 +36,22 @@ class Observer:
 
     def record(self, call: CallRecord) -> None:
         self._recorder.record(call)
-        if not self._calls:
+        if self._counting:
+            self._calls.append(call)
+        if self._logging:
+            self._log += _log_line(call)
+        if not self._due:
+            self._due = True
             asyncio.get_running_loop().call_later(BATCH_SECONDS, self._report)
-        self._calls.append(call)
 
     def _report(self) -> None:
-        calls, self._calls = self._calls, []
-        if settings.ENVIRONMENT.metrics_token:
-            metrics.count(calls)
-        if settings.ENVIRONMENT.log_calls:
-            # A log that cannot be written is no reason to stop serving.
-            with suppress(OSError):
-                sys.stderr.buffer.write(b"".join(map(_log_line, calls)))
-                sys.stderr.buffer.flush()
+        calls, log = self._calls, self._log
+        self._calls, self._log, self._due = [], bytearray(), False
+        metrics.count(calls)
+        # A log that cannot be written is no reason to stop serving.
+        with suppress(OSError):
+            sys.stderr.buffer.write(log)
+            sys.stderr.buffer.flush()
 
 
 def _log_line(call: CallRecord) -> bytes:
