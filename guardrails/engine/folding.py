@@ -9,7 +9,7 @@ from itertools import chain
 
 import regex
 
-from guardrails.engine.triggers import Triggers, compile_triggers
+from guardrails.engine.triggers import Triggers, compile_triggers, literal
 
 _INVISIBLE = regex.compile(r"\p{Default_Ignorable_Code_Point}")
 _HYPHENS = "\u2010\u2011\u2012\u2013\u2212\ufe63\uff0d"
@@ -25,10 +25,10 @@ _HANGUL_AND_SURROGATES = range(0xAC00, 0xE000)
 # Turkish has a dotted capital and a dotless small i, which Unicode's case folding keeps apart.
 _SAME_IN_KEYWORDS = {"İ": "i", "ı": "i", "’": "'"}
 
-# `str.translate` costs 25 ns a character and `str.replace` 0.2, so it pays to find the few
+# `str.translate` costs 25 to 100 ns a character and `str.replace` 0.3, so it pays to find the few
 # characters that need folding, unless the text is short or they are many.
-_SHORT = 48
-_MANY = 64
+_SHORT = 12
+_MANY = 128
 _SAMPLE = 256
 # Each replacement copies the text, so a long one is folded in blocks that stay in the cache.
 _BLOCK = 16_384
@@ -152,5 +152,5 @@ def _caseless_search() -> Search:
 
 
 def _search_for(forms: dict[str, str], *more: str) -> Search:
-    literals = ("".join(rf"\x{byte:02x}" for byte in each.encode()) for each in forms)
+    literals = (literal(character.encode()) for character in forms)
     return list(forms.items()), compile_triggers([*literals, *more], first_only=True)

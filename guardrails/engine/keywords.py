@@ -1,15 +1,18 @@
-"""Finds keywords with Aho-Corasick, in the caseless view."""
+"""Finds keywords in the caseless view. Hyperscan skips to them, and Aho-Corasick reads there."""
 
 import unicodedata
 from bisect import bisect_left
+from collections import Counter
 from functools import cached_property, lru_cache
-from itertools import pairwise
+from itertools import chain, pairwise
 
 import regex
-from ahocorasick_rs import BytesAhoCorasick, Implementation
+from ahocorasick_rs import BytesAhoCorasick
 
 from guardrails.engine.finder import Lane, Reading, Target
 from guardrails.engine.folding import caseless_utf8, fold_caseless
+from guardrails.engine.rendering import unions
+from guardrails.engine.triggers import Triggers, compile_triggers, literal
 from guardrails.engine.view import CASELESS, View
 
 # These scripts put no spaces between words, and Korean attaches particles to foreign ones.
@@ -21,8 +24,11 @@ _AFTER_AN_ESCAPE = regex.compile(r"(?<=\\[nrt]|\\u[0-9a-f]{4})")
 _CONTEXT = 6
 # Most tails are told from the terms by this many characters, with no search.
 _OPENING = 4
-# A full table of transitions reads prose in under half the time, at four to eight bytes for each.
-_MAX_TRANSITIONS = 3_000_000
+# Hyperscan tries one by one the terms whose last bytes agree, such as addresses at one domain. For
+# a crowd of them it is given only those bytes.
+_ENDING = 8
+_CROWD = 16
+_LONGEST_TRIGGER = 64
 
 
 class Keywords:
@@ -32,19 +38,25 @@ class Keywords:
         self._allowed = set(map(fold_caseless, allow))
         self._terms = sorted({*map(fold_caseless, keywords), *self._allowed})
         self._longest = max(map(len, self._terms))
-        self._automaton = _automaton([term.encode() for term in self._terms])
+        encoded = [term.encode() for term in self._terms]
+        self._most_bytes = max(map(len, encoded))
+        self._triggers = _triggers(encoded)
+        self._find = BytesAhoCorasick(encoded).find_matches_as_indexes
         self._whole_word = whole_word
 
     def occurrences(self, data: bytes, start: int = 0) -> list[tuple[int, int]]:
         """The span of every occurrence of every term, in UTF-8 that begins at character `start`."""
-        # The library's `str` variant maps every offset of every text, which doubles its time.
-        hits = self._automaton.find_matches_as_indexes(data, overlapping=True)
-        if not hits:
+        if not (hits := self._triggers.find(data)):
             return []
+        spans = [
+            (low + first, low + last)
+            for low, high in unions((max(end - self._most_bytes, 0), end) for _, end in hits)
+            for _, first, last in self._find(data[low:high], overlapping=True)
+        ]
         indices = {0: start}
-        for previous, offset in pairwise(sorted({0, *(edge for hit in hits for edge in hit[1:])})):
+        for previous, offset in pairwise(sorted({0, *chain(*spans)})):
             indices[offset] = indices[previous] + len(data[previous:offset].decode())
-        return [(indices[first], indices[last]) for _, first, last in hits]
+        return [(indices[first], indices[last]) for first, last in spans]
 
     def choose(
         self, text: str, spans: list[tuple[int, int]], covered: int
@@ -89,17 +101,20 @@ class Keywords:
         return True
 
 
-@lru_cache(maxsize=8)
+@lru_cache(maxsize=32)
 def compile_keywords(
     keywords: tuple[str, ...], allow: tuple[str, ...], whole_word: bool
 ) -> Keywords:
     return Keywords(keywords, allow, whole_word)
 
 
-def _automaton(terms: list[bytes]) -> BytesAhoCorasick:
-    every_byte = b"".join(terms)
-    fits = len(every_byte) * len(set(every_byte)) <= _MAX_TRANSITIONS
-    return BytesAhoCorasick(terms, implementation=Implementation.DFA if fits else None)
+def _triggers(terms: list[bytes]) -> Triggers:
+    sharing = Counter(term[-_ENDING:] for term in terms)
+    chosen = {
+        term[-_ENDING:] if sharing[term[-_ENDING:]] > _CROWD else term[-_LONGEST_TRIGGER:]
+        for term in terms
+    }
+    return compile_triggers([literal(each) for each in sorted(chosen)])
 
 
 def _splits_a_character(text: str, start: int, end: int) -> bool:

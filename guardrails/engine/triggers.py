@@ -23,6 +23,11 @@ class Triggers(threading.local):
         self.find = find
 
 
+def literal(data: bytes) -> str:
+    """The expression for exactly these bytes."""
+    return "\\x" + data.hex(" ").replace(" ", "\\x")
+
+
 def compile_triggers(expressions: Sequence[str], first_only: bool = False) -> Triggers:
     database = hyperscan.Database()
     database.compile(

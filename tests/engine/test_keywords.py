@@ -2,7 +2,7 @@ import unicodedata
 
 import pytest
 
-from tests.engine.support import policy, rule, sanitized
+from tests.engine.support import assert_all_agree, cut_every, policy, rule, sanitized
 
 
 def masked(text, *keywords, **fields):
@@ -58,3 +58,20 @@ def test_whole_word(keyword, text, expected):
 def test_a_keyword_inside_an_allowed_phrase_does_not_count():
     text = "Secret Santa has a secret sant"
     assert masked(text, "secret", allow=["secret santa"]) == "Secret Santa has a # sant"
+
+
+@pytest.mark.parametrize(
+    "keywords",
+    [
+        [f"user{number}@acme.com" for number in range(40)],
+        ["한" * 256, "x" + "한" * 255],
+        ["a\0b", "a\0"],
+    ],
+    ids=["a crowd that ends alike", "the longest", "with a null"],
+)
+def test_keywords_that_are_looked_for_by_their_ending(keywords):
+    first, last = keywords[0], keywords[-1]
+    text = f"{first}{last} y{first[1:]} {'é ' * 300}{last}"
+    rules = [rule("keyword", keywords=keywords, mask_with="#")]
+    assert policy(*rules).screen(text, "input").sanitized == f"## y{first[1:]} {'é ' * 300}#"
+    assert_all_agree(rules, text, [cut_every(text, 7)])
