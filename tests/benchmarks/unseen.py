@@ -35,7 +35,8 @@ def rows() -> Iterator[Row]:
     samples = read_samples(Path(os.environ["HOLDBACK_PUBLIC_DATA"]) / "benign")
     five = policy(FIVE)
     for script, marks in SCRIPTS.items():
-        paragraphs = [sample["text"] for sample in samples if marks.search(sample["text"])]
+        # The even paragraphs are left for profiling.
+        paragraphs = [sample["text"] for sample in samples if marks.search(sample["text"])][1::2]
         for size in SIZES:
             texts = [each["text"] for each in planted(paragraphs, script, size, TEXTS[size])]
             ours = cpu_time(partial(screen_all, five, texts), seconds=0.03) / len(texts)

@@ -7,7 +7,7 @@ from regex import Match
 from guardrails.engine.detector import Detector, Entity
 from guardrails.engine.entities.checksums import digits_of, passes_luhn
 from guardrails.engine.entities.cues import Cue
-from guardrails.engine.entities.edges import END, NO_DIGIT_AFTER, START
+from guardrails.engine.entities.edges import END, NO_DIGIT_AFTER, NO_FRACTION, START, text_before
 from guardrails.engine.tables import Tables
 
 _ISSUED = re.compile(
@@ -92,19 +92,23 @@ def _spellings(groups: list[re.Match[str]]) -> list[tuple[bool, int, bytes]]:
 def _is_card(match: Match[str], tables: Tables, digits: bytes, is_usual: bool) -> bool:
     if not passes_luhn(digits):
         return False
-    if is_usual and _ISSUED.fullmatch(digits) and not (len(digits) == 13 and _is_barcode(digits)):
+    if is_usual and _ISSUED.fullmatch(digits) and (len(digits) == 16 or not _is_id(match, digits)):
         return not (match[0].isdigit() and _CUE.is_overruled(match))
     return digits.strip(b"0") != b"" and _CUE.introduces(match, tables)
 
 
-def _is_barcode(digits: bytes) -> bool:
-    return (sum(digits[::2]) + 3 * sum(digits[1::2]) - 25 * ord("0")) % 10 == 0
+def _is_id(match: Match[str], digits: bytes) -> bool:
+    """Whether this is a barcode, or the id of a post in a URL's path."""
+    if len(digits) == 13:
+        return (sum(digits[::2]) + 3 * sum(digits[1::2]) - 25 * ord("0")) % 10 == 0
+    return len(digits) == 19 and match[0].isdigit() and text_before(match).endswith("/")
 
 
 # The commonest spellings, when no other number follows, need no cutting into groups.
 _PLAIN = (
     r"([0-9]{12,19}|[0-9]{4}(?:(?:[ -][0-9]{4}){3}|[ -][0-9]{6}[ -][0-9]{5})(?![ \t-]{1,3}[0-9]))"
 )
+_AFTER_LABEL = r"(?<=(?i:card|visa|amex)|%B)|(?<=(?i:cc))(?<![A-Za-z0-9]..)"
 _GROUPED = rf"[0-9]{{4,8}}(?:{_SEPARATOR}[0-9]{{1,13}}{END}){{1,11}}"
 
 CREDIT_CARD = Entity(
@@ -116,8 +120,8 @@ CREDIT_CARD = Entity(
     leaves="Numbers that fail Luhn, timestamps, decimals, barcodes, numbers labelled as orders",
     detectors=(
         Detector(
-            pattern=rf"(?:{START}|(?<=(?i:card|visa|amex)|%B|[^A-Za-z0-9](?i:cc)))(?<![0-9]\.)"
-            rf"(?:{_PLAIN}{END}(?!\.[0-9])|{_GROUPED})",
+            pattern=rf"(?:{START}|{_AFTER_LABEL})(?<![0-9]\.)"
+            rf"(?:{_PLAIN}{END}{NO_FRACTION}|{_GROUPED})",
             trigger=rf"\d{{4}}(?:[ \t.\n-]{{0,3}}\d){{8,15}}{NO_DIGIT_AFTER}",
             reach=44,
             validate=_card,

@@ -24,7 +24,9 @@ def not_joined_to(kind: str, joint: str) -> str:
 
 # Not the fraction of a decimal, nor a piece of a longer dotted or hyphenated number.
 NUMBER_START = START + not_joined_to("[0-9]", "[.-]")
-NUMBER_END = rf"{END}(?![.-][0-9])"
+# A data frame writes `.0` after a whole number.
+NO_FRACTION = r"(?!\.(?:[1-9]|0\.?[0-9]))"
+NUMBER_END = rf"{END}{NO_FRACTION}(?!-[0-9])"
 
 # The same for triggers, which have no look-arounds. Tied to an edge, one fires once for a value.
 NUMBER_EDGE = rf"(?:^|\D|{ESCAPE})"

@@ -13,7 +13,7 @@ from guardrails.engine.tables import Tables
 _LETTERS = r"a-zA-Z\u00c0-\u00d6\u00d8-\u00f6\u00f8-\u024f\u0300-\u04ff\u1e00-\u1eff"
 _ALNUM = rf"{_LETTERS}0-9"
 _IN_MAILBOX = rf"[{_ALNUM}_.+'’-]"
-_AT = r"(?:@|%40|\\u0040|&#0?64;|&#x40;)"
+_AT = r"(?:\\?@|%40|\\u0040|&#0?64;|&#x40;)"
 _AT_SIGN = re.compile(_AT)
 _ESCAPED_LETTER = r"\\u0(?:0[c-fC-F]|1[0-9a-fA-F])[0-9a-fA-F]"
 

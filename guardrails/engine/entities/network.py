@@ -30,6 +30,7 @@ _ABOUT_VERSIONS = Cue("""
     | oid | oids | spec | specification | section | sections | clause | 版本 | バージョン
 """)
 _PACKAGE = re.compile(r"(?:[a-z][=><]=|~= ?|\([<>=]{2} |[A-Z][A-Za-z]+/|[a-z]-|\.so\.|\.jar:| \.)$")
+_PINNED = re.compile(r"\w==")
 _VERSION = re.compile(r"(?!10\.)1?\d(?:\.(?:[0-2]?\d|3[01])){2}\.")
 # Few public addresses have four parts this small. These do: resolvers, and everyone's example.
 _SECTION = re.compile(
@@ -69,7 +70,9 @@ def _ipv4(match: Match[str], tables: Tables) -> tuple[int, int] | None:
     in_package = (first_dot == 1 or ends_in_zeros) and (
         match["revision"] or _PACKAGE.search(text_before(match))
     )
-    is_version = _VERSION.match(address) and _ABOUT_VERSIONS.gap(match) is not None
+    is_version = _VERSION.match(address) and (
+        _ABOUT_VERSIONS.gap(match) is not None or _PINNED.search(text_before(match)[-3:])
+    )
     if in_package or is_version or _is_section(match):
         return match.span() if _ADDRESS_WORDS.introduces(match, tables) else None
     return match.span()
@@ -112,9 +115,9 @@ IP = Entity(
     leaves="Labelled versions, numbered headings, OIDs, `Chrome/120.0.0.0`, `::` in code, slices",
     detectors=(
         Detector(
-            # A fifth part of four or five digits is a port, as tcpdump and netstat print it.
+            # A fifth part is a port if it is long or stands where tcpdump prints one.
             pattern=rf"(?:{START}|(?<=(?i:ip)))(?<![0-9]\.){_IPV4}{END}"
-            r"(?!\.[0-9]{1,3}(?![0-9])|\.[0-9]{1,5}\.[0-9])"
+            r"(?!\.[0-9]{1,3}(?![0-9]| > |: Flags)|\.[0-9]{1,5}\.[0-9])"
             r"(?=(?P<title>[.\]]? {1,2}[A-Z][a-z]|\. [A-Z])|(?P<revision>-[0-9]\) [A-Za-z])|)",
             trigger=rf"\d\.\d{{1,3}}\.\d{{1,3}}\.\d{{1,3}}{NO_DIGIT_AFTER}",
             reach=16,

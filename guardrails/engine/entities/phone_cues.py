@@ -15,7 +15,7 @@ from guardrails.engine.tables import Tables
 PHONE_WORDS = Cue("""
     phone | phones | phonenum* | phoneno | telephone* | cellphone | tel | ph: | ph. | mob | mobile
     | cell | fax | landline | hotline | helpline | whatsapp | viber | msisdn | caller id
-    | callback number | wa.me
+    | callerid | callback number | wa.me
     | contact number | contact no | my number | your number | his number | her number | our number
     | their number | new number | direct line | téléphone* | tél | portable | mon numéro | telefon*
     | handy* | mobil | mobilnummer | rufnummer | festnetz* | faxnummer | telefax | meine nummer
@@ -34,7 +34,12 @@ _VERBS = Cue("""
     | ligue | ligar | liga | bel | bereik* | zadzwoń | звони | 拨打 | 致电 | 联系 | 聯絡 | 連絡
     | 연락 | اتصل | تماس
 """)
-_LABELS_AFTER = frozenset(["phone", "tel", "mobile", "cell", "fax", "office", "home", "work"])
+_LABELS_AFTER = frozenset(
+    {
+        *("phone", "tel", "mobile", "cell", "fax", "office", "home", "work"),
+        *("is my phone", "is my mobile", "is my cell", "is my number"),
+    }
+)
 
 _CLAUSE = r"[^,;!.|\n]*"
 _PUNCTUATION = r"[ \t\n:=\"'`*(\[]*"
@@ -51,6 +56,8 @@ _POINTS_TO_NUMBER = re.compile(
 _DIRECT_OBJECT = re.compile(rf"(?: (?:me|us|him|her|them|back|le|el|il))*{_PUNCTUATION}")
 # The cue is a column's name, in a layout too loose to count columns in, and this is the first row.
 _FIRST_ROW = re.compile(r"[^:=]*(?:\n|values)[^:=]*[|,\t(] ?[\"']?")
+# The cue is in a question, and this is the answer.
+_ANSWER = re.compile(r"[^.?\n]*\?\s+(?:\w+: )?(?:\w+, )?(?:it's |it is )?")
 # Too long or short for its country, as a mistyped number is, but nothing else is written so.
 _GROUPED_AFTER_PLUS = re.compile(r"(?=.*(?:[(-]|\d{4}))\+\d{1,3}(?:[ ()-]{1,2}\d{2,}){2,}")
 _QUANTITY = re.compile(r"1[4-9]\d{8}(?:\d{3})?|.*000|(?:19|20)\d\d ?- ?(?:19|20)\d\d|\d+\.\d+")
@@ -69,7 +76,7 @@ def strength_before(match: Match[str], tables: Tables) -> Strength:
     if gap is not None and is_unclaimed(gap):
         if is_naming(gap) or continues_list(gap) or _LEADS_TO_NUMBER.fullmatch(gap):
             return Strength.STRONG
-        if _FIRST_ROW.fullmatch(gap):
+        if _FIRST_ROW.fullmatch(gap) or _ANSWER.fullmatch(gap):
             strength = Strength.WEAK
     if PHONE_WORDS.heads(match, tables):
         return Strength.STRONG

@@ -47,7 +47,7 @@ _RUN = (
     rf"{_RUN_START}(?!{_OTHER_NUMBER})(?:{_BRACKET}?(?:\+|%2[Bb]) ?)?{_BRACKET}?"
     rf"[0-9]{{1,17}}+(?:{_SEPARATOR}[0-9]{{1,12}}+){{0,8}}+"
 )
-_FOLLOWING = r"(?P<following>:[0-9]|[ (-]{0,2}(?:[A-Za-z]{1,8}|[0-9$€£¥₹元円원])|)"
+_FOLLOWING = r"(?P<following>:[0-9]|[ (-]{0,2}(?:(?:is my )?[A-Za-z]{1,8}|[0-9$€£¥₹元円원])|)"
 
 _NATIONAL = re.compile(
     r"""
@@ -96,7 +96,7 @@ _PIECE_OF_ROW = re.compile(r"\d $|\b[A-Z]{4} $")
 _ARRAY = re.compile(r"(?:\[\[|\] *\n *\[) *$")
 _SPACED = re.compile(r"[\d ]+")
 _TABLE_CELL = re.compile(r"\d{4} \d{4}|\d\d \d\d |[1-9]\d{2,4} \d")
-_GROUP_BREAK = re.compile(r"(?<=\d)(?: |/|\()")
+_GROUP_BREAK = re.compile(r"(?<=\d)(?: |/|\(|\.0$)")
 _COUNTRY_CODE = re.compile(r"\(?(?:\+|%2[Bb]|00(?=[1-9]\d{0,2}\D)) ?")
 _FROM_NORTH_AMERICA = re.compile(r"011[ -][1-9]\d{0,2}\D")
 _RESERVED = re.compile(rb"1?(?:\d{3})?55501\d\d|(?:440?|0)(?:7700900|2079460|1632960)\d{3}")

@@ -28,7 +28,8 @@ _ISSUED = (
 
 
 def _ssn(match: Match[str], tables: Tables) -> tuple[int, int] | None:
-    is_evident = match.lastgroup == "issued" and not _CUE.is_overruled(match)
+    kind = match.lastgroup
+    is_evident = kind == "claimed" or (kind == "issued" and not _CUE.is_overruled(match))
     return match.span() if is_evident or _CUE.introduces(match, tables) else None
 
 
@@ -42,7 +43,8 @@ SSN = Entity(
     detectors=(
         Detector(
             pattern=rf"(?:{NUMBER_START}|(?<=(?i:ssn)))"
-            rf"(?:(?P<issued>{_ISSUED})|[0-9]{{3}}[ .-]?[0-9]{{2}}[ .-]?[0-9]{{4}}){NUMBER_END}",
+            rf"(?:(?P<issued>{_ISSUED})|[0-9]{{3}}[ .-]?[0-9]{{2}}[ .-]?[0-9]{{4}}){NUMBER_END}"
+            r"(?=(?P<claimed> is my (?i:ssn|social))?)",
             trigger=rf"{NUMBER_EDGE}\d{{3}}\W?\d\d\W?\d{{4}}{NO_DIGIT_AFTER}",
             reach=12,
             validate=_ssn,

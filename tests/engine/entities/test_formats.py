@@ -29,6 +29,7 @@ TABLES = {
         q=a+b&to=«jane@acme.com» user.email=«jane+x@acme.com» url=git@github.com:acme/app.git
         /q?to=«ren%C3%A9%2Edoe%40acme.com» to%3D«jo%40acme.com»
         Write to «jane@acme.com.view» the file, or «jo@acme.com»(work)
+        «jo\@acme.com» in Markdown
         see...«jane@example.com»...or not
         lodash@4.17.21, react@18.2.0.tgz, pkg@1.0.0-alpha.beta, @types/node@latest
         logo@2x.png, icon@3x.webp, getty@tty1.service, git@github.com:acme/app.git
@@ -47,6 +48,8 @@ TABLES = {
         «4111 1111 1111 1111» «5555 5555 5555 4444»
         «4008 4111 1111 1111 1111»
         1234 «4111 1111 1111 1111»
+        cc«4111111111111111», acc4111111111111111, «4111111111111111».0, 4111111111111111.05
+        x.com/a/status/4541224074165512694 but «4541224074165512694», /«4111111111111111»
         Card for this order: «4111111111111111». Pay the total: «4111 1111 1111 1111»
         %B«4111111111111111»^DOE/JANE^2812, or cc«4111111111111111»
         7,«4111111111111111»,12/28
@@ -70,10 +73,14 @@ TABLES = {
         社会安全号码是«412550187»。
         {"a":"id\n«412-55-0187»"} ssn-«412-55-0187»
         412550187, 000-12-3456, 666-12-3456, 900-12-3456, 412-00-0187, 412-55-0000
+        412550187 is my score, and «412550187» is my SSN
+        ssn: «412550187».0
         PO-412-55-0187, 1-412-55-0187, 412-55-0187-3, order 412-55-0187, 12 412 55 0187 9
         SSN on file, invoice 412550187
     """,
     "ip": r"""
+        «10.0.0.1».443 > «10.0.0.2».22: Flags [S], and 10.0.0.1.443 alone
+        nvidia-cublas-cu12==12.1.3.1 but remote==«52.14.99.201» and ip==«12.1.3.1»
         «10.0.0.1», «8.8.8.8»:53, «192.168.1.0»/24, http://«172.16.0.9»/a, «192.168.001.010»
         «10.0.0.1»-«10.0.0.9», IP«10.1.2.3», «10.0.0.1».54321 > «10.0.0.2».8080
         {"a":"from\n«10.0.0.1»"} tcp/«1.2.3.4» server-«8.8.4.4»
