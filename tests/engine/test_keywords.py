@@ -65,9 +65,9 @@ def test_a_keyword_inside_an_allowed_phrase_does_not_count():
     [
         [f"user{number}@acme.com" for number in range(40)],
         ["한" * 256, "x" + "한" * 255],
-        ["a\0b", "a\0"],
+        ["(a\\", "[b$"],
     ],
-    ids=["a crowd that ends alike", "the longest", "with a null"],
+    ids=["a crowd that ends alike", "the longest", "marks of patterns"],
 )
 def test_keywords_that_are_looked_for_by_their_ending(keywords):
     first, last = keywords[0], keywords[-1]
