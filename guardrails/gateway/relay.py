@@ -58,8 +58,9 @@ async def deliver(exchange: Exchange, wire: Wire, reply: Reply) -> None:
 
 
 def forwarded_query(query: str) -> str:
-    pairs = query.split("&") if query else ()
-    return "&".join(pair for pair in pairs if pair.partition("=")[0] in QUERY_NAMES)
+    if not query:
+        return query
+    return "&".join(pair for pair in query.split("&") if pair.partition("=")[0] in QUERY_NAMES)
 
 
 async def _deliver_whole(exchange: Exchange, wire: Wire, reply: Reply) -> None:

@@ -2,8 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from guardrails.engine import SPOTLIGHT_NOTE, Rule, Verdict, Violation
@@ -13,15 +13,14 @@ from guardrails.screening.masks import Vault
 from guardrails.screening.parts import HIDING, Part, Text
 
 
-@dataclass(slots=True)
-class Screened:
+class Screened(Struct):
     # As they may be sent on. After an error they are empty, since nobody knows what they hold.
     texts: list[str]
     block: Block | None = None
     # What to tell the model, and the index of the text beside which it goes.
-    notes: list[tuple[int, str]] = field(default_factory=list)
+    notes: list[tuple[int, str]] = []
     # By the index of each text that changed. Offsets are in the text as it was given.
-    edits: dict[int, list[Edit]] = field(default_factory=dict)
+    edits: dict[int, list[Edit]] = {}
     parts: Sequence[Part] = ()
 
     @property

@@ -9,6 +9,7 @@ import resource
 import tempfile
 import time
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 from statistics import mean
 
@@ -99,8 +100,8 @@ def requests_beside_peers(server, provider, targets):
     cpu = cpu_costs(targets, request(), 1e3, 4, 15_000, seconds=1, at_once=16)
     yield from compared("CPU a request, 16 at once", "ms", cpu, Portkey=3, LiteLLM=25)
 
-    memory = {target.name: megabytes(target.pid) for target in targets}
-    memory["Holdback"] = megabytes(server.pid("gateway"))
+    memory = {"Holdback": megabytes(server.pid("gateway"))}
+    memory |= {each.name: megabytes(each.pid) for each in targets if each.pid != server.process.pid}
     yield from compared("Memory of one gateway worker after that load", "MB", memory, Portkey=1)
     everything = sum(process.memory_full_info().pss for process in family(server.process.pid))
     yield Row("Memory of all our processes, shared pages once", everything / 1e6, "MB")
@@ -187,6 +188,12 @@ def guarded(server, provider_url):
     return Target("Holdback", server.url, headers, server.process.pid, recorded)
 
 
+def unguarded(server, holdback):
+    """What is left without screening: the key, parsing, routing and the record of usage."""
+    headers = {"Authorization": f"Bearer {server.create('/api/token')['key']}"}
+    return replace(holdback, name="Holdback with no guardrail", headers=headers)
+
+
 def rows():
     with ExitStack() as stack:
         server = Server(Path(stack.enter_context(tempfile.TemporaryDirectory())))
@@ -205,7 +212,7 @@ def rows():
                 assert_masks(target, provider, CHAT, request(model="burst", stream=True))
                 target.load(CHAT, request(), 1, 16)
             yield idle(server)
-            targets = [holdback, portkey, litellm, bare]
+            targets = [holdback, portkey, litellm, bare, unguarded(server, holdback)]
             yield from requests_beside_peers(server, provider, targets)
             yield from chunks_beside_peers(targets)
         yield from without_peers(holdback, provider)

@@ -1,6 +1,6 @@
 """uvicorn and aiohttp passing bytes along, with no key, parsing, screening or record.
 
-What this costs, the gateway cannot go below while it stands on those two.
+What this costs, the gateway cannot go below while it stands on those two, set up alike.
 """
 
 import sys
@@ -8,6 +8,8 @@ import sys
 import aiohttp
 import uvicorn
 import uvloop
+
+from console.server.serving import JoiningProtocol, QuietServer
 
 
 async def main(port, provider_url):
@@ -25,7 +27,7 @@ async def main(port, provider_url):
 
     async with aiohttp.ClientSession(provider_url, cookie_jar=aiohttp.DummyCookieJar()) as session:
         quiet = {"lifespan": "off", "access_log": False, "proxy_headers": False}
-        await uvicorn.Server(uvicorn.Config(relay, port=port, **quiet)).serve()
+        await QuietServer(uvicorn.Config(relay, port=port, http=JoiningProtocol, **quiet)).serve()
 
 
 if __name__ == "__main__":

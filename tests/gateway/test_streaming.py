@@ -17,7 +17,7 @@ from guardrails.gateway.protocols.messages import Messages
 from guardrails.gateway.protocols.responses import Responses
 from guardrails.gateway.refusal import Refusal
 from guardrails.screening import Screener
-from tests.gateway.answers import EVENTS
+from tests.gateway.answers import EVENTS, chunk
 from tests.gateway.conftest import email_rule
 from tests.gateway.mock_provider import frames
 from tests.gateway.test_recordings import joined
@@ -112,6 +112,16 @@ def test_a_stream_that_is_only_watched_passes_even_if_it_cannot_be_followed():
     chunks = frames([opening, {"type": "response.output_item.added"}, ending | {"response": 1}])
     screener = Screener([email_rule("flag")], workspace_id=None)
     assert asyncio.run(carry("responses", screener, chunks)) == b"".join(chunks)
+
+
+@pytest.mark.parametrize(
+    "other", [{"reasoning": "al@acme.com "}, {"aside": "al@acme.com "}, {"refusal": "al@acme.com"}]
+)
+def test_a_delta_that_says_more_than_its_open_text_is_read_whole(other):
+    events = [chunk({"content": "Hi "}), chunk({"content": "there ", **other}), "[DONE]"]
+    screener = Screener([email_rule("mask")], workspace_id=None)
+    received = asyncio.run(carry("chat", screener, frames(events)))
+    assert b"[EMAIL]" in received and b"acme" not in received
 
 
 def test_a_stream_past_its_size_limit_is_ended(monkeypatch):

@@ -7,7 +7,7 @@ from msgspec.json import Decoder
 
 from guardrails.gateway import vocabulary
 from guardrails.gateway.answer import AnswerScreen, TextBlock
-from guardrails.gateway.codec import Document, dumps
+from guardrails.gateway.codec import UNDECODABLE, Document, dumps
 from guardrails.gateway.enforcer import Stopped
 from guardrails.gateway.offsets import shift
 from guardrails.gateway.places import Places
@@ -26,7 +26,7 @@ from guardrails.gateway.protocols.editor import (
     whole_number,
 )
 from guardrails.gateway.protocols.extras import Piece, known, pieces_in
-from guardrails.gateway.protocols.plain import NOT_PLAIN, ChatChunk, CompletionsChunk, encode
+from guardrails.gateway.protocols.plain import ChatChunk, CompletionsChunk, encode
 from guardrails.gateway.protocols.signatures import Envelopes, signed_field
 from guardrails.gateway.voice import ASSISTANT
 
@@ -77,19 +77,25 @@ class ChatEditor(Editor):
             "model": "",
         }
         self._choices: dict[int, Choice] = {}
-        self._open_content: dict[int, TextBlock] = {}
         self._early_usage: list[Document] = []
 
     async def take_plain(self, data: bytes) -> bytes | None:
         try:
             chunk = self.plain_chunks.decode(data)
-            block = self._open_content[chunk.choices[0].index]
-        except NOT_PLAIN:
+        except UNDECODABLE:
             return None
-        delta = chunk.choices[0].delta
-        self.characters += len(delta.content)
-        delta.content = await block.feed(delta.content)
-        return b"data: %b\n\n" % encode(chunk) if delta.content else b""
+        state, delta = self._choices.get(chunk.choices[0].index), chunk.choices[0].delta
+        name = delta.only_field()
+        said = getattr(delta, name, None)
+        if state is None or state.closed or not said:
+            return None
+        if name == "tool_calls":
+            return self._hold_arguments(state, said[0].index, said[0].function.arguments)
+        if (block := state.blocks.get((name,))) is None:
+            return None
+        self.characters += len(said)
+        setattr(delta, name, released := await block.feed(said))
+        return b"data: %b\n\n" % encode(chunk) if released else b""
 
     async def edit(self, event: Document) -> None:
         choices = event.get("choices") or []
@@ -110,7 +116,7 @@ class ChatEditor(Editor):
         self._pass_on(event, choices, opens_a_choice=len(self._choices) > opened)
 
     def extras_in(self, event: Document) -> list[Piece]:
-        pieces = list(pieces_in(event, KNOWN))
+        pieces = pieces_in(event, KNOWN)
         if not pieces:
             return pieces
         deltas = map(self.delta_of, event.get("choices") or ())
@@ -160,6 +166,12 @@ class ChatEditor(Editor):
 
     def put_delta(self, choice: Document, delta: Document) -> None:
         choice["delta"] = delta
+
+    def _hold_arguments(self, state: Choice, index: int, piece: str) -> bytes | None:
+        if not state.calls.extend(index, piece):
+            return None
+        self.characters += len(piece)
+        return b""
 
     async def _take_error(self, event: Document, choices: list[Document]) -> None:
         """Text that comes with it may continue what is held, so it is dropped with that."""
@@ -232,7 +244,6 @@ class ChatEditor(Editor):
     async def _release(self, state: Choice) -> None:
         """Everything that was held for a choice, now that no more of it can come."""
         location = f"choices[{state.index}].delta"
-        self._open_content.pop(state.index, None)
         for key, block in () if state.closed else state.blocks.items():
             if rest := await block.close():
                 self._emit(state.index, state.shapes[key].alone(rest))
@@ -254,8 +265,6 @@ class ChatEditor(Editor):
         if key not in state.blocks:
             location = vocabulary.locate(f"choices[{state.index}].delta", key[0])
             state.blocks[key] = self.open_block(location, self.structured and key == CONTENT)
-            if key == CONTENT:
-                self._open_content[state.index] = state.blocks[key]
         return state.blocks[key]
 
     def _state_of(self, choice: Document) -> Choice:

@@ -40,6 +40,12 @@ class HeldCalls:
                 length += self._take(fragment, {"tool_calls": [fragment]})
         return length
 
+    def extend(self, index: int, piece: str) -> bool:
+        """Add to the arguments of a function call. False if it has not begun."""
+        if arguments := self._current.get((index, "function")):
+            arguments.pieces.append(piece)
+        return arguments is not None
+
     def release(self) -> list[Document]:
         """The deltas to send, with each call's arguments whole in one of them."""
         for arguments in self._arguments:

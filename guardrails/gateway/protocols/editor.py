@@ -70,7 +70,7 @@ class Editor(ABC):
 
     @abstractmethod
     async def take_plain(self, data: bytes) -> bytes | None:
-        """What the client may have of an event that only adds to an open text, else None.
+        """What the client may have of an event that only adds to an open text or call, else None.
 
         It passes `out`, so that must have been drained, and it leaves a block in `screen.stop`.
         """

@@ -6,7 +6,7 @@ waits while one of its strings could still be part of a match, and changes only 
 """
 
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -43,25 +43,29 @@ def known(names: Iterable[str], **inside: Known) -> Known:
     return {**dict.fromkeys(names), **inside}
 
 
-def pieces_in(node: Document, familiar: Known, path: Path = ()) -> Iterator[Piece]:
+def pieces_in(node: Document, familiar: Known, path: Path = ()) -> list[Piece]:
+    pieces: list[Piece] = []
     for key, value in node.items():
-        inside = familiar.get(key, {})
-        if value and inside is not None and not vocabulary.is_whole(node, key):
-            yield from _pieces_at(node, key, key, inside, (*path, key))
+        if key in familiar:
+            if value and (inside := familiar[key]) is not None:
+                pieces += _pieces_at(node, key, key, inside, (*path, key))
+        elif value and not vocabulary.is_whole(node, key):
+            pieces += _pieces_at(node, key, key, {}, (*path, key))
+    return pieces
 
 
-def _pieces_at(holder: Holder, key: Key, name: str, familiar: Known, path: Path) -> Iterator[Piece]:
-    value = holder[key]
-    if type(value) is str:
-        if value and not vocabulary.is_structure(name, value):
-            yield Piece(holder, key, path, value)
-    elif type(value) is dict:
-        yield from pieces_in(value, familiar, path)
+def _pieces_at(holder: Holder, key: Key, name: str, familiar: Known, path: Path) -> list[Piece]:
+    value, pieces = holder[key], []
+    if type(value) is dict:
+        return pieces_in(value, familiar, path)
+    if type(value) is str and value and not vocabulary.is_structure(name, value):
+        pieces.append(Piece(holder, key, path, value))
     elif type(value) is list:
         for position, member in enumerate(value):
             index = member.get("index") if type(member) is dict else None
             step = index if type(index) is int else position
-            yield from _pieces_at(value, position, name, familiar, (*path, step))
+            pieces += _pieces_at(value, position, name, familiar, (*path, step))
+    return pieces
 
 
 class _Field:

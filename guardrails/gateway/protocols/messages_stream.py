@@ -10,7 +10,7 @@ from guardrails.engine import Edit
 from guardrails.engine.surrogates import join_surrogates
 from guardrails.gateway import vocabulary
 from guardrails.gateway.answer import AnswerScreen, TextBlock
-from guardrails.gateway.codec import Document
+from guardrails.gateway.codec import UNDECODABLE, Document
 from guardrails.gateway.enforcer import Stopped
 from guardrails.gateway.offsets import shift
 from guardrails.gateway.places import Places
@@ -23,7 +23,7 @@ from guardrails.gateway.protocols.editor import (
     whole_number,
 )
 from guardrails.gateway.protocols.extras import Piece, known, pieces_in
-from guardrails.gateway.protocols.plain import NOT_PLAIN, MessagesDelta, encode
+from guardrails.gateway.protocols.plain import InputDelta, MessagesDelta, encode
 from guardrails.gateway.protocols.signatures import VOID, Envelopes
 from guardrails.gateway.voice import ASSISTANT
 
@@ -40,15 +40,16 @@ EMPTY_MESSAGE: Document = {
 }
 
 PLAIN_DELTAS = Decoder(MessagesDelta)
+_BARE = known(("type", "index"))
 # By an event's type.
 KNOWN = {
     "message_start": known(("type", "message")),
-    "content_block_start": known(("type", "content_block")),
-    "content_block_delta": known(("type",), delta=known(("type", "citation"))),
-    "content_block_stop": known(("type",)),
+    "content_block_start": known(("type", "index", "content_block")),
+    "content_block_delta": known(("type", "index"), delta=known(("type", "citation"))),
+    "content_block_stop": _BARE,
     "message_delta": known(("type", "delta", "usage")),
-    "message_stop": known(("type",)),
-    "ping": known(("type",)),
+    "message_stop": _BARE,
+    "ping": _BARE,
     "error": known(("type", "error")),
 }
 
@@ -82,6 +83,7 @@ class MessagesEditor(OrderedEditor):
         self._documents = documents
         self._usage: Document | None = None
         self._open: dict[int, Block] = {}
+        self._held_input: list[str] = []
         self._next_index = 0
 
     def refuse(self, stop: Stopped) -> None:
@@ -116,10 +118,16 @@ class MessagesEditor(OrderedEditor):
     async def take_plain(self, data: bytes) -> bytes | None:
         try:
             event = PLAIN_DELTAS.decode(data)
-            block = self._open[event.index].texts[event.delta.key]
-        except NOT_PLAIN:
+        except UNDECODABLE:
             return None
-        delta = event.delta
+        delta, opened = event.delta, self._open.get(event.index)
+        if isinstance(delta, InputDelta):
+            if opened or not self.held or event.index != self.held[0]["index"]:
+                return None
+            self._hold_input(delta.partial_json)
+            return b""
+        if not opened or (block := opened.texts.get(delta.key)) is None:
+            return None
         self.characters += len(delta.text)
         delta.text = await block.feed(delta.text)
         return b"event: content_block_delta\ndata: %b\n\n" % encode(event) if delta.text else b""
@@ -127,7 +135,7 @@ class MessagesEditor(OrderedEditor):
     def extras_in(self, event: Document) -> list[Piece]:
         kind = str(event.get("type"))
         if kind not in KNOWN:
-            return list(pieces_in(event, {}, (kind, str(event.get("index")))))
+            return pieces_in(event, {}, (kind, str(event.get("index"))))
         # A delta's own strings are its block's texts.
         delta = event.get("delta")
         return [piece for piece in pieces_in(event, KNOWN[kind]) if piece.holder is not delta]
@@ -253,13 +261,16 @@ class MessagesEditor(OrderedEditor):
         elif event["type"] == "content_block_stop":
             await self._release()
         else:
-            self.held.append(event)
-            self.characters += len(event["delta"]["partial_json"])
+            self._hold_input(event["delta"]["partial_json"])
+
+    def _hold_input(self, piece: str) -> None:
+        self.characters += len(piece)
+        self._held_input.append(piece)
 
     async def _release(self) -> None:
-        (start, *deltas), self.held = self.held, []
+        start, pieces, self._held_input = self.held.pop(), self._held_input, []
         location = f"content[{start['index']}]"
-        held = {"input": join_surrogates("".join(each["delta"]["partial_json"] for each in deltas))}
+        held = {"input": join_surrogates("".join(pieces))}
         places = Places()
         places.read(start, "content_block", location, ASSISTANT)
         if held["input"]:

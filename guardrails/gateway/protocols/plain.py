@@ -8,12 +8,9 @@ from typing import ClassVar, Literal
 
 from msgspec import UNSET, Struct, UnsetType, field, json, to_builtins
 
-from guardrails.gateway.codec import UNDECODABLE, dumps
+from guardrails.gateway.codec import dumps
 
-# From decoding an event, or from looking up the text that it would add to.
-NOT_PLAIN = (*UNDECODABLE, KeyError)
-
-Name = str | UnsetType | None
+Text = str | UnsetType | None
 Null = UnsetType | None
 
 
@@ -29,14 +26,36 @@ def encode(event: Plain) -> bytes:
         return dumps(to_builtins(event))
 
 
+class _Arguments(Plain):
+    arguments: str
+
+
+class _ToolCall(Plain):
+    index: int
+    function: _Arguments
+
+
 class ChatDelta(Plain):
-    content: str
+    content: Text = UNSET
+    reasoning_content: Text = UNSET
+    reasoning: Text = UNSET
+    tool_calls: tuple[_ToolCall] | UnsetType = UNSET
+
+    def only_field(self) -> str:
+        """The one that says something, or "" if several do."""
+        if not (self.reasoning_content or self.reasoning or self.tool_calls):
+            return "content"
+        names = [name for name in self.__struct_fields__ if getattr(self, name)]
+        return names[0] if len(names) == 1 else ""
 
 
 class _Choice(Plain, kw_only=True):
     index: int
     logprobs: Null = UNSET
     finish_reason: Null = UNSET
+    # vLLM's.
+    stop_reason: Null = UNSET
+    token_ids: Null = UNSET
 
 
 class ChatChoice(_Choice):
@@ -44,21 +63,26 @@ class ChatChoice(_Choice):
 
 
 class CompletionsChoice(_Choice):
+    """It is its own delta."""
+
     content: str = field(name="text")
 
     @property
     def delta(self) -> "CompletionsChoice":
         return self
 
+    def only_field(self) -> str:
+        return "content"
+
 
 class _Chunk(Plain):
-    id: Name = UNSET
-    object: Name = UNSET
+    id: Text = UNSET
+    object: Text = UNSET
     created: int | UnsetType = UNSET
-    model: Name = UNSET
-    service_tier: Name = UNSET
-    system_fingerprint: Name = UNSET
-    obfuscation: Name = UNSET
+    model: Text = UNSET
+    service_tier: Text = UNSET
+    system_fingerprint: Text = UNSET
+    obfuscation: Text = UNSET
     usage: Null = UNSET
 
 
@@ -80,10 +104,14 @@ class ThinkingDelta(Plain, tag="thinking_delta"):
     text: str = field(name="thinking")
 
 
+class InputDelta(Plain, tag="input_json_delta"):
+    partial_json: str
+
+
 class MessagesDelta(Plain):
     type: Literal["content_block_delta"]
     index: int
-    delta: TextDelta | ThinkingDelta
+    delta: TextDelta | ThinkingDelta | InputDelta
 
 
 class ResponsesDelta(Plain):
@@ -91,7 +119,7 @@ class ResponsesDelta(Plain):
     output_index: int
     content_index: int
     delta: str
-    item_id: Name = UNSET
+    item_id: Text = UNSET
     logprobs: tuple[()] | UnsetType = UNSET
-    obfuscation: Name = UNSET
+    obfuscation: Text = UNSET
     sequence_number: int = 0

@@ -7,7 +7,7 @@ from msgspec.json import Decoder
 
 from guardrails.gateway import sse
 from guardrails.gateway.answer import AnswerScreen, TextBlock
-from guardrails.gateway.codec import Document
+from guardrails.gateway.codec import UNDECODABLE, Document
 from guardrails.gateway.enforcer import Stopped
 from guardrails.gateway.offsets import shift
 from guardrails.gateway.protocols.editor import (
@@ -17,7 +17,7 @@ from guardrails.gateway.protocols.editor import (
     whole_number,
 )
 from guardrails.gateway.protocols.extras import Piece, known, pieces_in
-from guardrails.gateway.protocols.plain import NOT_PLAIN, ResponsesDelta, encode
+from guardrails.gateway.protocols.plain import ResponsesDelta, encode
 from guardrails.gateway.protocols.responses_items import (
     PART_INDEXES,
     Transcript,
@@ -93,10 +93,10 @@ class ResponsesEditor(OrderedEditor):
     async def take_plain(self, data: bytes) -> bytes | None:
         try:
             event = PLAIN_DELTAS.decode(data)
-            part = self._parts[event.output_index, "content", event.content_index]
-        except NOT_PLAIN:
+        except UNDECODABLE:
             return None
-        if part.closed or self.held or self.error:
+        part = self._parts.get((event.output_index, "content", event.content_index))
+        if part is None or part.closed or self.held or self.error:
             return None
         self.characters += len(event.delta)
         event.delta = await part.block.feed(event.delta)
@@ -108,8 +108,8 @@ class ResponsesEditor(OrderedEditor):
 
     def extras_in(self, event: Document) -> list[Piece]:
         if familiar := KNOWN.get(event["type"].rpartition(".")[2]):
-            return list(pieces_in(event, familiar))
-        return list(pieces_in(event, {}, (event["type"], *map(str, map(event.get, ADDRESS)))))
+            return pieces_in(event, familiar)
+        return pieces_in(event, {}, (event["type"], *map(str, map(event.get, ADDRESS))))
 
     def concludes(self, event: Document) -> bool:
         return event["type"] in ("response.completed", "response.incomplete") and not self.failed
