@@ -46,7 +46,10 @@ def _date_header(second: int) -> Headers:
 
 
 class JoiningProtocol(HttpToolsProtocol):
-    """Sends a head and its body in one write. Two would wake the client twice."""
+    """Sends a head and its body in one write, together with the other answers of that turn.
+
+    Waking a client is the dearest part of a write, and one that is awake need not be woken again.
+    """
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
@@ -54,30 +57,31 @@ class JoiningProtocol(HttpToolsProtocol):
 
 
 class _Joining:
-    """A transport on which a head waits for the next write, or the event loop's next turn."""
+    """A transport on which a head, and what follows it, wait for the event loop's next turn."""
 
     def __init__(self, transport: asyncio.Transport, loop: asyncio.AbstractEventLoop) -> None:
         self.is_closing = transport.is_closing
         self._transport = transport
         self._loop = loop
-        self._head = b""
+        self._waiting: list[bytes] = []
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._transport, name)
 
     def write(self, data: bytes) -> None:
-        if self._head:
-            data, self._head = self._head + data, b""
+        if self._waiting:
+            self._waiting.append(data)
         elif data.startswith(b"HTTP/1.1 200 "):
-            self._head = data
+            self._waiting.append(data)
             self._loop.call_soon(self._flush)
-            return
-        self._transport.write(data)
+        else:
+            self._transport.write(data)
 
     def close(self) -> None:
         self._flush()
         self._transport.close()
 
     def _flush(self) -> None:
-        if self._head and not self.is_closing():
-            self.write(b"")
+        waiting, self._waiting = self._waiting, []
+        if waiting and not self.is_closing():
+            self._transport.writelines(waiting)

@@ -28,13 +28,17 @@ def on_the_wire(act):
 
 def test_a_head_goes_with_its_body():
     written = on_the_wire(lambda transport: (transport.write(HEAD), transport.write(b"body")))
-    assert written == ([call.write(HEAD + b"body")], [])
+    assert written == ([], [call.writelines([HEAD, b"body"])])
 
 
 def test_a_head_does_not_wait_for_a_body_that_is_slow_or_never_comes():
-    assert on_the_wire(lambda transport: transport.write(HEAD)) == ([], [call.write(HEAD)])
+    assert on_the_wire(lambda transport: transport.write(HEAD)) == ([], [call.writelines([HEAD])])
     written = on_the_wire(lambda transport: (transport.write(HEAD), transport.close()))
-    assert written == ([call.write(HEAD), call.close()], [])
+    assert written == ([call.writelines([HEAD]), call.close()], [])
+
+
+def test_a_later_write_waits_for_nothing():
+    assert on_the_wire(lambda transport: transport.write(b"chunk")) == ([call.write(b"chunk")], [])
 
 
 def test_an_answer_has_the_present_date(server):
