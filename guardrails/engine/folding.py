@@ -13,17 +13,16 @@ from guardrails.engine.triggers import Triggers, compile_triggers, literal
 
 _INVISIBLE = regex.compile(r"\p{Default_Ignorable_Code_Point}")
 _HYPHENS = "\u2010\u2011\u2012\u2013\u2212\ufe63\uff0d"
+# The only other letters that match an ASCII one when case is ignored.
+CASE_TWINS = {"İ": "I", "ı": "i", "ſ": "s", "\u212a": "K"}
 _FOLDABLE = regex.compile(
-    rf"[\p{{Nd}}\p{{Zs}}\p{{dt=wide}}\p{{dt=small}}\p{{dt=font}}{_HYPHENS}]"
+    rf"[\p{{Nd}}\p{{Zs}}\p{{dt=wide}}\p{{dt=small}}\p{{dt=font}}{_HYPHENS}{''.join(CASE_TWINS)}]"
     rf"|(?!\p{{Cn}}){_INVISIBLE.pattern}"
 )
 _BLOCKS_WITH_FOLDABLES = (range(0x80, 0x30000), range(0xE0000, 0xE01F0))
 
-_CASED_OR_COMPOSED = regex.compile(r"[\p{Changes_When_Casefolded}\P{dt=none}İı’]")
+_CASED_OR_COMPOSED = regex.compile(r"[\p{Changes_When_Casefolded}\P{dt=none}’]")
 _HANGUL_AND_SURROGATES = range(0xAC00, 0xE000)
-
-# Turkish has a dotted capital and a dotless small i, which Unicode's case folding keeps apart.
-_SAME_IN_KEYWORDS = {"İ": "i", "ı": "i", "’": "'"}
 
 # `str.translate` costs 25 to 100 ns a character and `str.replace` 0.3, so it pays to find the few
 # characters that need folding, unless the text is short or they are many.
@@ -47,6 +46,8 @@ def _plain(character: str) -> str:
         return " "
     if character in _HYPHENS:
         return "-"
+    if character in CASE_TWINS:
+        return CASE_TWINS[character]
     narrow = unicodedata.normalize("NFKC", character)
     return narrow if len(narrow) == 1 and narrow.isascii() else character
 
@@ -69,7 +70,7 @@ class _CaselessForms(dict[int, str]):
         character = chr(code)
         if unicodedata.category(character) == "Cs":
             return "\ufffd"  # Keywords are matched in UTF-8, which has no surrogates.
-        form = _SAME_IN_KEYWORDS.get(character, _PLAIN.get(code, character))
+        form = "'" if character == "’" else _PLAIN.get(code, character)
         # Only letters lose their compatibility forms: as "tm", a ™ would join the word before it.
         form = unicodedata.normalize("NFKD" if form.isalpha() else "NFD", form).casefold()
         if form != character:

@@ -4,10 +4,9 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 
+from guardrails.engine.folding import CASE_TWINS
 from guardrails.engine.syntax import Atom, Group, Node, Repeat, children, shortest
 
-# The only other characters that match an ASCII letter when case is ignored.
-_CASE_TWINS = "\u0130\u0131\u017f\u212a"
 _SHORTEST_USEFUL = 2
 
 _LITERAL = re.compile(r"\\[ -/:-@\[-`{-~]|[ -\-/-~]")
@@ -56,7 +55,7 @@ def required_literals(node: Node) -> frozenset[bytes]:
 
 def haystack(text: str) -> bytes | None:
     """The text in which to look for required literals; None where their absence proves nothing."""
-    if not text.isascii() and any(character in text for character in _CASE_TWINS):
+    if not text.isascii() and any(character in text for character in CASE_TWINS):
         return None
     return text.encode("ascii", "replace").lower()
 

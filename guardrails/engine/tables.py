@@ -20,17 +20,17 @@ _BULLET = re.compile(r"\n[ \t]*(?:[-•]|[0-9]{1,4}[.)])\Z")
 _BOX_LINES = "│┃┆"
 # What may follow the word in a column's name, as in `phone_work`, `Phone (home)` or `phone2`.
 _QUALIFIER = re.compile(
-    r"(?i)(?:\([a-z ]{1,16}|(?<![a-z])(?:home|work|business|office|private|personal|primary"
-    r"|secondary|main|alt|other|full|raw|value|e164)|[0-9 _\"'*-]){1,16}\Z"
+    r"(?i)(?:(?<![a-z])(?:home|work|business|office|private|personal|primary|secondary|main|alt"
+    r"|other|full|raw|e164|optional|required)|(?<=- )value|[0-9 _\"'*(-]){1,16}+\Z"
 )
 _NUMBER = re.compile("[0-9][0-9]")
-# A quote elsewhere is an inch mark, or the start of the JSON string that holds the table.
-_STARTS_CELL = rf"(?:(?<=[{_DELIMITERS}\n(]\")|(?<=[{_DELIMITERS}\n] \")|(?<=\A\"))"
+# Any other quote is an inch mark, ends a cell, or starts the JSON string that holds the table.
+_STARTS_CELL = r"(?<![\w.!?)]\")(?<!\":\")(?<!\": \")"
 _QUOTED = re.compile(rf"\"{_STARTS_CELL}[^\"]*(?P<closed>\")?")
 _UNCLOSED_CELL = re.compile(rf"\"{_STARTS_CELL}[^\"\n]*+(?=\n)")
 _CLOSING_OR_OPENING_QUOTE = re.compile(rf"\"(?:(?=[{_DELIMITERS}\n])|{_STARTS_CELL})")
 _DOUBLED_QUOTES = re.compile('""(?:"")+')
-_SQL_STRING = re.compile("'[^']*'")
+_SQL_STRING = re.compile(r"'(?:[^']|(?<=\\)'(?=\w))*+'?|\"[^\"]*\"")
 # Without this, a line is its shape: its delimiters, and the spaces that mark commas of prose.
 _CONTENT = re.compile(rf" ?\"[^\"]*\"|(?:[^{_DELIMITERS} ]|(?<!,) )[^{_DELIMITERS}]*")
 # Sentences above a table and some of its rows look like headers too, so this many are kept from
@@ -130,7 +130,7 @@ class Paragraph(NamedTuple):
     def after(self, piece: str) -> "Paragraph":
         headers, line, row, list_label, tail = self
         last, tail = tail[-1], tail + piece
-        if piece.rstrip(_LIST_CHARACTERS):
+        if piece.rstrip(_LIST_CHARACTERS) or last not in _LIST_CHARACTERS:
             list_label = _label(tail)
         # Looking for one character is many times faster than for two.
         if "\n" in piece and (blank_line := (last + piece).rfind("\n\n")) >= 0:
@@ -260,7 +260,9 @@ def _shape(line: str) -> str:
 
 
 def _label(text: str) -> str:
-    return text.rstrip(_LIST_CHARACTERS)[-_LONGEST_LABEL:]
+    """The last words, with the dot of an abbreviation."""
+    words = text.rstrip(_LIST_CHARACTERS)
+    return words[-_LONGEST_LABEL:] + ("." if text.startswith(".", len(words)) else "")
 
 
 def _counted(counts: tuple[int, ...], text: str) -> tuple[int, ...]:

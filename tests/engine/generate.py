@@ -2,11 +2,12 @@
 
 import re
 import string
+from functools import cache
 
 from stdnum import luhn
 
-from guardrails.engine.pattern import compile_pattern
-from guardrails.engine.syntax import PatternError
+from guardrails.engine.pattern import compile_atom, compile_pattern
+from guardrails.engine.syntax import Atom, Group, Look, PatternError, Repeat
 
 ATOMS = [
     *"aaabbcA1 -é",
@@ -129,6 +130,31 @@ def value_rich_text(random, values=4):
             value = value[:index] + random.choice(GLUE) + value[index + 1 :]
         pieces += *random.choices(GLUE, k=random.randint(0, 2)), value, random.choice(GLUE)
     return "".join(pieces)
+
+
+def spelled_from(random, node):
+    """A text that follows the branches and repeats of a pattern, and so is often a match."""
+    match node:
+        case Atom():
+            return random.choice(random.choice(_spellings(node)))
+        case Group(_, branches):
+            return "".join(spelled_from(random, each) for each in random.choice(branches))
+        case Repeat(body, low, high):
+            count = min(low + random.choice([0, 1, 2, 4, 9]), 99 if high is None else high)
+            return "".join(spelled_from(random, body) for _ in range(count))
+        case Look(body, behind=True, negative=False):
+            return spelled_from(random, body) if random.randrange(2) else ""
+    return ""
+
+
+@cache
+def _spellings(atom):
+    """Groups of characters that the atom matches. Letters and digits are in most."""
+    written = atom.source + atom.source.upper()
+    pool = string.printable + "éŁİıſ\u212a\x1b\x85\u2028号ー" + written
+    matching = "".join(filter(compile_atom(atom).match, pool)) or "?"
+    plain = re.sub("[^A-Za-z0-9]", "", matching)
+    return [each for each in (matching, plain, plain, re.sub(r"\D", "", plain)) if each]
 
 
 def digit_groups(random):

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from guardrails.engine import built_ins, gate, pattern_lane, user_patterns
 from guardrails.engine.entities import ENTITIES
 from guardrails.engine.limits import SECONDS_PER_CHUNK
+from guardrails.engine.pattern import compile_pattern
 from tests.engine import generate, reference
 from tests.engine.support import assert_all_agree, cut_at, cut_every, policy, rule, spans
 
@@ -89,6 +90,19 @@ def test_twins_take_over_from_a_gate_that_is_slow_to_learn(rules, text, cuts, le
         patch.object(user_patterns, "gate_for", gate.Gate),
     ):
         assert_all_agree(rules, text, [cut_at(text, cuts), text])
+
+
+@pytest.mark.parametrize("name", ENTITIES)
+def test_no_trigger_misses_what_its_own_pattern_spells(name):
+    random, rules = Random(name), [rule("pii", entities=[name])]
+    screening = policy(*rules)
+    for detector in ENTITIES[name].detectors:
+        tree = compile_pattern(detector.pattern).tree
+        for _ in range(min(len(detector.pattern), 600)):
+            before, after = random.choices(generate.GLUE, k=2)
+            text = before + generate.spelled_from(random, tree) + after
+            found = spans(screening.screen(text, "output").violations)
+            assert found == reference.screen(rules, text).found, text
 
 
 def test_no_trigger_misses_a_grouping_of_digits():

@@ -35,7 +35,8 @@ _LOCATION = re.compile(
 )
 _WORDS = re.compile(r"_*[A-Za-z]+\d{0,3}(?:[_.:/ -]+(?:[A-Za-z]+\d{0,3}|\d{1,4}))*_*$")
 _TOKEN_NAME = re.compile(r"[a-z_]*_token$")
-_TYPED = re.compile("[!->@-~][!-~]{3}")
+# After a name in another script, a trigger sees only a quote, or a value that starts so.
+_TYPED = re.compile("[!->@-~]")
 _FIELD_NAME = re.compile(r"(?i)\w*pass|\d+_[a-z_]+$")
 _IDENTIFIER = re.compile(r"[A-Za-z_.-]+$")
 _AFTER_USER = re.compile(r"(?i)(?:\b(?:user(?:name)?|login|e-?mail)\b\W{0,3}[:=]|\w@\w)")
@@ -55,7 +56,7 @@ def _assigned(match: Match[str], _: Tables) -> tuple[int, int] | None:
     value = match["secret"]
     if len(value) >= SURELY_SECRET:
         return match.span("secret")
-    if names_no_secret(match) or _is_other_text(match, value):
+    if _names_no_secret(match) or _is_other_text(match, value):
         return None
     if '"' in match["operator"] and not match["quote"]:  # A bare mask would break the JSON.
         return None
@@ -71,7 +72,8 @@ def _assigned_in_prose(match: Match[str], tables: Tables) -> tuple[int, int] | N
     """These words label forms and translations more often than they name variables."""
     value = match["secret"]
     has_sign = not match["operator"].endswith((" is ", " is: "))
-    fits = has_sign and has_digit(value) and _TYPED.match(value)
+    is_seen = match["name"][-1].isascii() or match["quote"] or _TYPED.match(value)
+    fits = has_sign and has_digit(value) and is_seen
     return _assigned(match, tables) if fits else None
 
 
@@ -97,7 +99,7 @@ def _linked(match: Match[str], _: Tables) -> tuple[int, int] | None:
     value = match["secret"]
     if len(value) >= SURELY_SECRET:
         return match.span("secret")
-    if names_no_secret(match) or _is_other_text(match, value) or " " in value:
+    if _names_no_secret(match) or _is_other_text(match, value) or " " in value:
         return None
     if '"' in (match["pair"] or "") and not match["quote"]:  # A bare mask would break the JSON.
         return None
@@ -121,6 +123,11 @@ def _after_short_option(match: Match[str], _: Tables) -> tuple[int, int] | None:
         commands = _TAKES_PASSWORD if match[0].startswith("-p ") else _TAKES_JOINED_PASSWORD
         fits = commands.search(before) is not None
     return unless_placeholder(match) if fits else None
+
+
+def _names_no_secret(match: Match[str]) -> bool:
+    """A `cache_key` is none, and a `cache_password` is one."""
+    return not match["password"] and names_no_secret(match)
 
 
 def _is_environment(match: Match[str]) -> bool:
@@ -244,7 +251,7 @@ _VALUE = (
 _FOREIGN_NAME = rf"(?P<name>(?P<password>{FOREIGN_PASSWORD}))"
 # How a name and its value are joined where there is no operator.
 _LINK = (
-    r"(?:(?P<pair>\\?[\"']?,?(?:\s|\\n){1,24}\\?[\"']?(?i:value)\\?[\"']?[:=] ?)"
+    r"(?:(?P<pair>\\?[\"']?,?(?:[ \t\r\n]|\\n){1,24}\\?[\"']?(?i:value)\\?[\"']?[:=] ?)"
     r"|(?:(?P<argument>\\?[\"'], ?)|(?<=set[A-Za-z]{5,10})\(| (?:\|\||\?\?) )(?=\\?[\"'])"
     r"| (?:(?=\\?[\"'])"
     r"|(?<=(?:--[a-z-]{4,24}|ENV \w{4,40}|login \S{1,32} password|requirepass) )(?!-)))"
@@ -278,7 +285,7 @@ SECRET_ASSIGNMENT = Entity(
             # Given `??` as a literal, Hyperscan would stop at every character of Chinese prose.
             # In one group with the words, `?` would keep it from skipping any prose at all.
             trigger=rf"{LATIN_TRIGGER}[\\\"'*\] \t]{{0,35}}[:=]"
-            r"|\?(?:[:=]|[\\\"'*\] \t]{1,35}[:=])[ \t]{0,32}[!->@-~](?:[!-~]{3}|\* )",
+            r"|\?(?:[:=]|[\\\"'*\] \t]{1,35}[:=])[ \t]{0,32}[!->@-~]",
             reach=92,
             validate=_assigned_in_prose,
         ),

@@ -100,7 +100,7 @@ CREDENTIALS = (
                 pattern=rf"(?i:bearer(?: |%20)|authorization{_LABELLED}{_SCHEME})"
                 r"(?P<secret>[A-Za-z0-9_~+/-]{2,}+(?:[.|:][A-Za-z0-9_~+/-]++)*+={0,2})"
                 r"(?<=[^ ]{12})",
-                trigger=r"(?i)bearer[ %]|authorization\W",
+                trigger=r"(?i)bearer[ %]|authorization",
                 reach=14,
                 validate=_header_token,
             ),

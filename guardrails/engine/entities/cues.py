@@ -9,12 +9,13 @@ from ahocorasick_rs import BytesAhoCorasick, MatchKind
 from regex import Match
 
 from guardrails.engine.entities.edges import NEARBY, text_before
+from guardrails.engine.folding import fold
 from guardrails.engine.tables import Tables
 
 # What may stand between a cue word and the number that it names.
 _NUMBER_WORDS = (
     *("numbers", "number", "num", "nos", "no", "nr", "n°", "nº", "id", "code", "is", "was", "'s"),
-    *("numero", "número", "numéro", "nummer", "numer", "nomor", "numaram", "numarası", "numara"),
+    *("numero", "número", "numéro", "nummer", "numer", "nomor", "numaram", "numarasi", "numara"),
     *("номер", "番号", "号码", "號碼", "号碼", "號码", "号", "號", "번호"),
 )
 _PUNCTUATION = " \t\n:#=.\"'`*\\([は是为為_-"
@@ -35,7 +36,7 @@ class Cue:
     """
 
     def __init__(self, words: str) -> None:
-        entries = [entry.strip() for entry in words.split("|")]
+        entries = [entry.strip() for entry in fold(words).split("|")]
         self._is_stem = [entry.endswith("*") for entry in entries]
         self._is_acronym = [entry.isupper() for entry in entries]
         self._finder = BytesAhoCorasick(
@@ -50,8 +51,8 @@ class Cue:
 
     def gap_in(self, before: str) -> str | None:
         if not before.isascii():
-            # The dotted I is the one letter that grows in lower case, which would shift offsets.
-            before = unicodedata.normalize("NFC", before).replace("İ", "I")
+            # Composing, or an escape, may bring back letters that were folded.
+            before = unicodedata.normalize("NFC", before).replace("İ", "I").replace("ı", "i")
         before = before.replace("_", " ").replace("-", " ")
         lowered = before.lower()
         encoded = lowered.encode(errors="replace")

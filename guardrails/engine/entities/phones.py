@@ -147,7 +147,7 @@ def _readings(match: Match[str]) -> Iterator[tuple[str, int, str]]:
 
 
 def _could_be_dialled(number: str) -> bool:
-    digits = len(digits_of(number))
+    digits = len(digits_of(number.removeprefix("%2")))
     if not 7 <= digits <= 17 or len(number) > digits + 14:
         return False
     if digits > 13 and not (_COUNTRY_CODE.match(number) or _FROM_NORTH_AMERICA.match(number)):

@@ -9,7 +9,7 @@ from guardrails.engine.tables import Tables
 
 _PLACEHOLDER = re.compile(
     r"""
-    \$[A-Z_][A-Z0-9_]*$ | \$[a-z_]+$ | %[A-Z_]+%$ | .*\$\{ | \$\( | %[s(] | \#?\{
+    \$[A-Z_][A-Z0-9_]*$ | \$[a-z_]+$ | %[A-Z_]+%$ | .*\$\{ | \$\( | %[sv(] | \#?\{
     | <.*>$ | \[\w+\] | \.\.\. | .*(?:\.\.\.|…)$ | [*xX•.-]+$ | .*[xX*]{8}
     | (?i: <?(?:your|insert|replace|enter)(?:[-_ ]|api|pass|token|secret|key) | .*[-_]here$
       | (?:my|the|new|old|db|test|dummy|fake|example|sample|some)?[-_]?
@@ -22,9 +22,13 @@ _PLACEHOLDER = re.compile(
 # What is said about a password: its length, its strength, its age or how it is hashed.
 _DESCRIPTION = re.compile(
     r"""(?ix)
-    (?: \d{1,2}[-~]\d{1,3} | \d{1,3}% | \d{1,4}-?(?:bit|byte|char|character|digit|factor)s?
+    (?: \d{1,2}[-~](?:1?\d{1,2}|25[56]) | \d{1,3}%
+      | \d{1,4}-?(?:bit|byte|char|character|digit|factor)s?
       | \d{4}-\d\d-\d\d(?:T[\d:.]+Z?)? | [bs]crypt
-      | (?:sha|md|aes|base|argon|pbkdf|utf|rsa|oauth|wpa)-?\d{1,3}(?:id)?(?:-[a-z]+)?
+      | (?: (?:sha|aes)-?(?:[123]|128|192|224|256|384|512) | (?:base|utf)-?(?:8|16|32|58|64)
+          | rsa-?(?:1024|2048|3072|4096) | ed25519 | md5 | argon2(?:id)? | pbkdf2 | wpa[23]
+          | oauth2(?:\.[01])?
+        )(?:-[a-z]+)?
     )[.,)]*$
     """
 )
@@ -34,7 +38,9 @@ _NOT_SECRET = re.compile(
 )
 # A word, a number or a mark. Code and names have long ones, and a generator's output has few.
 _PIECE = re.compile(r"[A-Z]?[a-z]+|[A-Z]+|[0-9]+|.")
-_WRITTEN = re.compile(r"[$#%]?[{(\[<]+[\w.:-]+[})\]>]+$|.*(?:[a-z]{6}|[A-Z]{7}|\*{4}|\.{3})")
+_WRITTEN = re.compile(
+    r"[$#%]?[{(\[<]+[\w.:-]+[})\]>]+$|[\w.\[\]]+\([\w,.]*\);?$|.*(?:[a-z]{6}|[A-Z]{7}|\*{4}|\.{3})"
+)
 # Anything this long is taken unread, so that a refusal never costs more than this.
 SURELY_SECRET = 256
 

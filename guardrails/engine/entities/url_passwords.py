@@ -14,11 +14,11 @@ from guardrails.engine.entities.placeholders import any_secret, is_placeholder
 from guardrails.engine.tables import Tables
 
 # Up to the end of the URL: a space, a closing quote, an escape of JSON or the next URL.
-_IN_URL = r"(?:[^\s\"'\\:]|'(?![,)\]])|:(?!\\?/\\?/)|\\{1,2}+[^\s\"nrtu])"
+_IN_URL = r"(?:[^\s\"'\\:]|'(?![,)\]]{1,3}(?:[\s'\";]|\Z))|:(?!\\?/\\?/)|\\{1,2}+[^\s\"nrtu])"
 _WEB = r"(?i:https?|wss?)"
 _IS_WEB = re.compile(rf"{_WEB}$")
 _BEFORE_HOST = re.compile(r"(?<=.)@(?=[\w\[$({</%])")
-_PORT = re.compile(r"(?:[0-9]{0,5}|port|\$\w+|[$<{][^/@]{1,32}[>}])\\?/|[0-9]{2,5}[?,]")
+_PORT = re.compile(r"(?:[0-9]{0,5}|port|\$\w+|[$<{][^/@]{1,32}[>}])\\?/|[0-9]{2,5}[?,#]")
 _HOST_NAME = re.compile(r"[A-Za-z]$|localhost$|[^@]*\.")
 _NAME = r"(?![0-9]x\.)[\w.-]{1,64}"
 _EVIDENT_HOST = re.compile(

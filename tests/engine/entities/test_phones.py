@@ -19,6 +19,7 @@ INTERNATIONAL = r"""
     Phone for this order: «415-555-0132»
     «4155550132» is my cell, callerId=«14155550132», phone: «4155550132».0
     What's the best phone number?\nCustomer: Sure, it's «4155550132»
+    Telefon numarası «5321234567», TELEFON NUMARASI: «5321234567»
     Rechnungsadresse: «030 1234567», TEL-«415-555-0132»
     {"a": "\u53f7 «138 0013 8000»", "b": "priv\u00e9-«415-555-0132»", "c": "x%20 «612 34 56 78»"}
     Ana,«+33 6 12 34 56 78»,42,«06 12 34 56 78»,75001,«020 7946 0958» £20
@@ -93,6 +94,7 @@ CUED = r"""
 NOT_PHONES = r"""
     The counter reads 4155550132 and the other 12345678.
     4155550132 is my score. How big is the phone? It has 4155550132 pixels
+    TEL%2B774442
     Bestellung 030 1234567, Rechnungsnummer: 415-555-0132, ORDER NO\n415-555-0132
     Order 415-555-0132, invoice no. 020 7946 0958, part SKU-415-555-0132
     订单号13812345678已发货

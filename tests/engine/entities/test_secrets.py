@@ -111,6 +111,7 @@ IN_CONTEXT = {
         {"url":"postgres:\/\/jo:«p@ss\/1»@db\/x\njo@acme.com","b":"mysql://jo:«ab\\cd»@db"}
         git+https://jo:«hunter2»@github.com/a/b.git@main https://jo:«hunter2»@cdn.io/logo@2x.png
         jo:«S3c/r@t:1»@tcp(db:3306)/app and jo:%s@tcp(db)/app and jo:password@tcp(db)/app
+        postgres://app:«Xk9')q2Lm»@db/app "%v:%v@tcp(%v)/%v" http://localhost:8080#/user/@me
         jdbc:oracle:thin:scott/«T1g@r»@db:1521:orcl and sqlplus -S scott/«T1ger»@orcl
         https://«7<a39>»@github.com/acme/app.git and https://jo@github.com/acme/app.git
         postgres://db:5432/app?user=jo@acme.com oci://registry:5000/app@sha256:<h64>
@@ -194,6 +195,12 @@ IN_CONTEXT = {
         كلمة المرور: «Abc12345» şifre: «Abc12345» mật khẩu: «Abc12345» पासवर्ड: «Abc12345»
         API key «a1b2c3<a26>» fails. Invalid API key provided: «a1b2c3<a26>».
         --next-token a1b2c3<a26>, the token ERC20TransferHelperLibrary, token 0x<h40>
+        'пароль' => '«qwerty123»', 密码 := "«abc12345»"⏎密码: str = "«abc12345»"
+        пароль: "«Лето2024»"⏎ŞİFRE: «Abc12345»⏎CREDENTİALS=«Abc12345»⏎paſſword=«Abc12345»
+        Passwort: «Müller2024!» senha: «João1234» hasło: «Łódź2024» Passwort: "«ab 12 cd»"
+        DB_PASSWORD=«Argon123» LOCK_PASSWORD=«Hunter2024» CACHE_PASSWORD=«base123» pwd=«12-345»
+        密钥是RSA2048位，密钥为ed25519格式，令牌是OAuth2.0的
+        password = getPwdV2(a,b)⏎password = p[i].toStr();
         DBPASS=«Sw0rdfish» adminPwd="«Sw0rdfish»" DB_PW=«Sw0rdfish»
         PresharedKey = «7<b42>=»⏎requirepass «Sw0rdfish»⏎/maps?key=«7<h31>»&sort_key=name&key=name
         source.setPassword("«Sw0rdfish»"); env.DB_PASSWORD || "«Sw0rdfish»"; getPassword("db12")
