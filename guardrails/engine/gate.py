@@ -59,6 +59,7 @@ class Gate:
         self._states: dict[tuple[Candidates, Alarms, Past], State] = {}
         self._classes: dict[str, int] = {}
         self._beginnings: dict[tuple[int, int], list[Place]] = {}
+        self._look_behinds_begun: dict[int, frozenset[Place]] = {}
         self._pasts: dict[Past, Past] = {}
         self.remembered = 0
         self.start = State((), (), Past(0, frozenset()))
@@ -113,8 +114,13 @@ class Gate:
         return begun
 
     def _past_after(self, past: Past, current: int) -> Past:
-        under_way = ((place, 0) for place in (*past.look_behinds, *self._automaton.look_behinds))
-        look_behinds = frozenset(advance(under_way, past.passed_tests, current))
+        begun = self._look_behinds_begun.get(current)
+        if begun is None:
+            begun = self._look_behinds_begun[current] = _moved(
+                self._automaton.look_behinds, current
+            )
+            self.remembered += 5 + len(begun)
+        look_behinds = begun | _moved(past.look_behinds, current)
         complete = sum({place.owner for place in look_behinds if place.final})
         following = Past(current & self._automaton.behind_tests | complete, look_behinds)
         if following not in self._pasts:
@@ -128,6 +134,7 @@ class Gate:
             state.clear()
         self._classes = {}
         self._beginnings = {}
+        self._look_behinds_begun = {}
         self._pasts = {}
         self.remembered = 0
 
@@ -141,6 +148,11 @@ def _make_room() -> None:
     with _census:
         while sum(gate.remembered for gate in _gates) > MAX_REMEMBERED:
             max(_gates, key=attrgetter("remembered")).start_afresh()
+
+
+def _moved(look_behinds: Iterable[Place], current: int) -> frozenset[Place]:
+    """Those that are followed hold no test of the text before them."""
+    return frozenset(advance(((place, 0) for place in look_behinds), 0, current))
 
 
 def _crowded(places: Iterable[Place]) -> set[int]:

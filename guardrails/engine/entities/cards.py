@@ -12,7 +12,7 @@ from guardrails.engine.tables import Tables
 
 _ISSUED = re.compile(
     rb"""
-    4\d{12}(?:\d{3}){0,2}                                    # Visa
+    4(?:\d{15}|\d{12}|\d{18})                                # Visa
     | (?:5[1-5]\d\d|222[1-9]|22[3-9]\d|2[3-6]\d\d|27[01]\d|2720)\d{12}  # Mastercard
     | 3[47]\d{13}                                            # American Express
     | 3(?:0[0-59]|[689]\d)\d{11}(?:\d\d)?                    # Diners Club
@@ -53,6 +53,8 @@ _SEPARATOR = r"(?: - |[ \t]{1,2}|[.\n-])"
 def _card(match: Match[str], tables: Tables) -> tuple[int, int] | None:
     if plain := match[1]:
         return match.span() if _is_card(match, tables, digits_of(plain), True) else None
+    if len(digits_of(match[0])) < 12:  # A date, most often.
+        return None
     groups = list(_GROUP.finditer(match[0]))
     covered = 0
     for is_usual, count, digits in _spellings(groups):

@@ -11,8 +11,8 @@ from guardrails.engine.entities.edges import END, NO_DIGIT_AFTER, START, text_be
 from guardrails.engine.tables import Tables
 
 _HEX = "[0-9A-Fa-f]"
-_OCTET = r"(?:25[0-5]|2[0-4][0-9]|[01]?[0-9]{1,2})"
-_IPV4 = rf"{_OCTET}(?:\.{_OCTET}){{3}}"
+_OCTET = r"(?:[01][0-9][0-9]|25[0-5]|2[0-4][0-9]|[0-9][0-9]?)"
+_IPV4 = r"\.".join([_OCTET] * 4)
 _GROUP = rf"{_HEX}{{1,4}}"
 _IPV6 = (
     rf"(?:{_GROUP}:){{6}}(?:{_IPV4}|{_GROUP}:{_GROUP})"
