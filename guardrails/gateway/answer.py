@@ -36,6 +36,10 @@ class TextBlock(Protocol):
     def released(self) -> str: ...
 
     @property
+    def position(self) -> int:
+        """How much of the original has been released."""
+
+    @property
     def edits(self) -> Sequence[Edit]: ...
 
     async def feed(self, fragment: str, /) -> str: ...
@@ -45,6 +49,8 @@ class TextBlock(Protocol):
 
 class WholeBlock:
     """Releases nothing until it is closed."""
+
+    position = 0
 
     def __init__(self, screen: "AnswerScreen", location: str, json: bool) -> None:
         self.released = ""
@@ -97,6 +103,8 @@ class LiveBlock(LiveStream):
 class AnswerScreen:
     """Screens nothing: for a key whose guardrail does not read answers, or that has none."""
 
+    reads = False
+
     def __init__(self) -> None:
         # Set, not raised, by a text block, so that the text before the match can be sent first.
         self.stop: Stopped | None = None
@@ -125,6 +133,8 @@ class AnswerScreen:
 
 
 class LiveScreen(AnswerScreen):
+    reads = True
+
     def __init__(self, enforcer: Enforcer) -> None:
         super().__init__()
         self._enforcer = enforcer
@@ -169,6 +179,8 @@ class RuledScreen(LiveScreen):
 
 class GatheringScreen(AnswerScreen):
     """Changes nothing, and keeps each text to be screened when the answer is over."""
+
+    reads = True
 
     def __init__(self, enforcer: Enforcer) -> None:
         super().__init__()

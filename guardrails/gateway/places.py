@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Container, Mapping, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 from msgspec import Struct
@@ -166,7 +167,8 @@ class Places:
             medium = vocabulary.BINARY_INPUTS[key]
             self.unreadable.append(Unreadable(node, key, location, medium, None))
         elif _is_data(kind, key, value, voice):
-            self.add(node, key, voice.text(dumps(value).decode(), location, json=True), _parsed)
+            text = voice.text(dumps(value).decode(), location, json=True)
+            self.add(node, key, text, partial(_parsed_into, value))
         elif key == "variables" and type(value) is dict:
             for name in value:
                 self.read(value, name, location, replace(voice, role="user", aside=False))
@@ -294,5 +296,18 @@ def _is_escaped_json(text: str) -> bool:
     return "\\" in text and text.lstrip().startswith(("{", "[", '"'))
 
 
-def _parsed(text: str) -> Any:
-    return loads(text.encode("utf-8", "backslashreplace"))
+def _parsed_into(old: Any, text: str) -> Any:
+    return _refilled(old, loads(text.encode("utf-8", "backslashreplace")))
+
+
+def _refilled(old: Any, new: Any) -> Any:
+    """The new value in the old one's objects and lists, to which a stream may yet write."""
+    if type(old) is type(new) is dict:
+        members = {key: _refilled(old.get(key), value) for key, value in new.items()}
+        old.clear()
+        old.update(members)
+    elif type(old) is type(new) is list and len(old) == len(new):
+        old[:] = map(_refilled, old, new)
+    else:
+        return new
+    return old

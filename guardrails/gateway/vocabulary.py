@@ -111,7 +111,7 @@ def is_whole(node: dict[str, object], key: str) -> bool:
     return (
         key in WHOLE_EXTRAS
         or key in COPIES
-        or key.endswith("_id")
+        or key.endswith(("_id", "Id"))
         or key in OPAQUE_IN.get(kind, ())
         or (key in PAYLOADS and (key in MEDIA or kind in MEDIA))
         or key == BINARY_FIELDS.get(kind, ("",))[0]

@@ -17,7 +17,6 @@ from guardrails.screening.findings import (
     summarise,
 )
 from guardrails.screening.json_reader import Unscreenable
-from guardrails.screening.live import LiveStream
 from guardrails.screening.masks import Vault
 from guardrails.screening.pace import INLINE_WEIGHT, PART_WEIGHT
 from guardrails.screening.parts import Part, Text
@@ -111,10 +110,6 @@ class Call:
         if self.screener.outside["output"]:
             self._unwatched.add("output")
         return stream
-
-    def live_stream(self, location: str, json: bool = False) -> LiveStream:
-        """As `stream`, for an event loop that has other calls to serve."""
-        return LiveStream(self, location, json)
 
     async def screen_again(self, stream: TextStream, text: Text) -> Screened:
         """Screens the whole text of a stream that overran, in place of what the stream found."""
@@ -223,13 +218,13 @@ class Call:
         return streamed + self._parts[stage]
 
     def _is_long_to_edit(self, texts: Sequence[Text], parts: Sequence[Part]) -> bool:
-        """Masks cost by their number. Tags and spotlights also cost by the length of the text."""
-        matches = 0
+        """Masks cost by their number. Tags, spotlights and JSON also cost by the text's length."""
+        matches, by_length = 0, bool(self._vault or self.screener.steers)
         for part in parts:
             matches += len(part.violations)
-        by_length = self._vault or self.screener.steers
+            by_length = by_length or part.scalar is not None
         many = (len(parts) + matches) * PART_WEIGHT > INLINE_WEIGHT
-        return bool(many or by_length) and self.screener.is_large(texts)
+        return (many or by_length) and self.screener.is_large(texts)
 
     def _edit(self, parts: Sequence[Part], stage: str) -> None:
         """Works out each part's edits from its violations. Doing so again changes nothing."""

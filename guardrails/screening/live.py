@@ -33,7 +33,6 @@ class LiveStream:
 
     def __init__(self, call: "Call", location: str, json: bool) -> None:
         self.block: Block | None = None
-        self.edits: Sequence[Edit] = ()
         call.most_held = call.most_held or 0
         self._call = call
         self._pace = call.screener.pace
@@ -48,6 +47,7 @@ class LiveStream:
         # As UTF-8: what has been released, and what has come since the stream ran out of time.
         self._released = bytearray()
         self._unread = bytearray()
+        self._edits_of_whole: Sequence[Edit] | None = None
 
     @property
     def original(self) -> str:
@@ -57,38 +57,36 @@ class LiveStream:
     def released(self) -> str:
         return joined_deltas(self._released)
 
+    @property
+    def position(self) -> int:
+        return self._stream.overrun_at if self._stream.overrun else self._stream.position
+
+    @property
+    def edits(self) -> Sequence[Edit]:
+        """What was changed in the text released so far."""
+        return self._stream.edits if self._edits_of_whole is None else self._edits_of_whole
+
     async def feed(self, delta: str) -> str:
         if len(delta) > (size := self._slice):
             starts = range(0, len(delta), size)
             return "".join([await self.feed(delta[start : start + size]) for start in starts])
-        call, stream = self._call, self._stream
-        if stream.overrun:
+        if self._stream.overrun:
             self._unread += delta.encode("utf-8", "surrogatepass")
             return ""
-        if call.scan_seconds > self._turn_ends or self._pace.streams_queue:
+        if self._call.scan_seconds > self._turn_ends or self._pace.streams_queue:
             await self._give_way()
-        started = self._clock()
-        released = stream.feed(delta)
-        seconds = self._clock() - started
-        call.scan_seconds += seconds
-        if self._may_stall:
-            self._mind_stall(seconds)
-        if stream.held > (call.most_held or 0):
-            call.most_held = stream.held
-        if stream.block:
-            self.stop(stream.block)
-        self._released += released.encode("utf-8", "surrogatepass")
-        return released
+        return self._read(delta)
 
     async def close(self) -> str:
-        """Also sets `edits`."""
         if self._closed:
             return ""
         self._closed = True
-        released = "" if self._stream.overrun else await self._read_rest()
+        if self._pace.streams_queue and not self._stream.overrun:
+            await self._give_way()
+        released = "" if self._stream.overrun else self._read(None)
         if self._stream.overrun:
             released = await self._read_whole()
-        self._released += released.encode("utf-8", "surrogatepass")
+            self._released += released.encode("utf-8", "surrogatepass")
         return released
 
     def stop(self, block: Block) -> None:
@@ -98,23 +96,19 @@ class LiveStream:
         await (self._pace.take_turn() if self._pace.streams_queue else asyncio.sleep(0))
         self._turn_ends = self._call.scan_seconds + TURN_SECONDS
 
-    def _mind_stall(self, seconds: float) -> None:
-        if seconds > STALL_SECONDS or self._stream.overrun:
-            self._pace.note_slow_stream()
-
-    async def _read_rest(self) -> str:
-        stream = self._stream
-        if self._pace.streams_queue:
-            await self._give_way()
-        started = self._clock()
-        released = stream.close()
+    def _read(self, delta: str | None) -> str:
+        """None is the end of the text."""
+        call, stream, started = self._call, self._stream, self._clock()
+        released = stream.close() if delta is None else stream.feed(delta)
         seconds = self._clock() - started
-        self._call.scan_seconds += seconds
-        if self._may_stall:
-            self._mind_stall(seconds)
-        self.edits = stream.edits
+        call.scan_seconds += seconds
+        if self._may_stall and (seconds > STALL_SECONDS or stream.overrun):
+            self._pace.note_slow_stream()
+        if stream.held > (call.most_held or 0):
+            call.most_held = stream.held
         if stream.block:
             self.stop(stream.block)
+        self._released += released.encode("utf-8", "surrogatepass")
         return released
 
     async def _read_whole(self) -> str:
@@ -124,11 +118,11 @@ class LiveStream:
         screened = await self._call.screen_again(
             self._stream, replace(self._stream.origin, text=text)
         )
-        self.edits = ()
+        self._edits_of_whole = ()
         if screened.block:
             self.stop(screened.block)
             if screened.block.code == ERROR:
                 return ""
         end = screened.block_start() if self.block else len(text)
-        self.edits = [edit for edit in screened.edits.get(0, ()) if edit.start < end]
+        self._edits_of_whole = [edit for edit in screened.edits.get(0, ()) if edit.start < end]
         return splice(text[start:end], [edit for edit in self.edits if edit.start >= start], start)

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
 
-from guardrails.screening import Screener, Text, pool
+from guardrails.screening import LiveStream, Screener, Text, pool
 from tests.benchmarks.measure import Row, cpu_time
 
 ENTITIES = ["email", "phone", "ssn", "credit_card", "ip"]
@@ -51,7 +51,7 @@ def history(with_tools):
 
 def stream(call, deltas, as_json):
     async def play():
-        live = call.live_stream("choices[0]", as_json)
+        live = LiveStream(call, "choices[0]", as_json)
         return "".join([await live.feed(delta) for delta in deltas]) + await live.close()
 
     playing = play()

@@ -39,6 +39,10 @@ def in_metadata(event, piece):
     return [event | {"metadata": {"aside": piece}}]
 
 
+def in_metadata_that_is_masked(event, piece):
+    return [event | {"metadata": {"user": "ann@acme.com", "more": [{"aside": piece}]}}]
+
+
 def in_an_event_of_its_own(event, piece):
     return [event, {"type": "vendor.note", "aside": piece}]
 
@@ -129,6 +133,52 @@ def test_a_field_that_restates_the_text_so_far_shows_no_beginning_of_a_value(pro
     assert sent == pieces
 
 
+@pytest.mark.parametrize("protocol", WIRES)
+def test_pieces_are_masked_beside_a_value_in_the_same_json(protocol):
+    _, sent = relay(
+        protocol, "mask", events_with(protocol, in_metadata_that_is_masked, cut(RAW, 4))
+    )
+    assert joined(sent)["aside"] == MASKED
+
+
+@pytest.mark.parametrize("held", [False, True], ids=["live", "held"])
+@pytest.mark.parametrize(
+    ("pieces", "expected"),
+    [
+        (
+            ["ann@acme.com ", "4111111111111111", "5555555555554444"],
+            ["[EMAIL] ", "[CREDIT_CARD]", "[CREDIT_CARD]"],
+        ),
+        (["ann@acme.com", "bob@acme.com"], ["[EMAIL]", ""]),
+        (["To ann@acme.com now", "Reading", "Done"], ["To [EMAIL] now", "Reading", "Done"]),
+        (
+            ["Ask quix", "ote@acme.com or 4111111111111111", "2 rows"],
+            ["Ask [EMAIL]", " or [CREDIT_CARD]", "2 rows"],
+        ),
+        (["\ud83d", "\ude00 qu", "ix@acme.com!"], ["\ud83d", "\ude00 [EMAIL]", "!"]),
+        (
+            [["Ask", " quix"], ["ote", "@acme"], [".com", " now"]],
+            [["Ask", " [EMAIL]"], ["", ""], ["", " now"]],
+        ),
+        ([["token "] * 10_001], [["token "] * 10_001]),
+        (["To", "To a", "To ann@acme.com now"], ["To", "To [EMAIL]", "To [EMAIL] now"]),
+    ],
+    ids=[
+        "whole",
+        "run together",
+        "clean",
+        "both",
+        "surrogates",
+        "lists",
+        "a long list",
+        "restated",
+    ],
+)
+def test_each_string_keeps_its_own_text_and_its_own_masks(pieces, expected, held):
+    _, sent = relay("chat", "mask", events_with("chat", at_the_top, pieces), held)
+    assert asides(sent) == expected
+
+
 def test_a_value_that_begins_with_repeats_is_no_label():
     _, sent = relay("chat", "mask", events_with("chat", at_the_top, list("5555555555554444")))
     assert "".join(asides(sent)) == "[CREDIT_CARD]"
@@ -142,13 +192,21 @@ def test_half_a_value_is_dropped_when_the_stream_fails(protocol, ending):
     assert ("".join(asides(sent)), "error" in sent[-1]) == ("Ask ", True)
 
 
-@pytest.mark.parametrize(("field", "delay"), [("region", QUIET_EVENTS), ("provider", 0)])
-def test_a_label_delays_only_the_start_and_a_known_one_nothing(field, delay):
+@pytest.mark.parametrize(
+    ("field", "label", "delay"),
+    [
+        ("region", "West", 1),
+        ("shard", "41", QUIET_EVENTS),
+        ("provider", "West", 0),
+        ("generationId", "41", 0),
+    ],
+)
+def test_a_label_delays_only_the_start_and_a_known_one_nothing(field, label, delay):
     async def waits():
         wire = WIRES["chat"]({})
         editor = wire.editor(LiveScreen(Enforcer(SimpleNamespace(screener=screener("mask")))))
         for _ in range(2 * QUIET_EVENTS):
-            await editor.take(chunk({"content": "Go. "}) | {field: "West"})
+            await editor.take(chunk({"content": "Go. "}) | {field: label})
             yield not editor.drain()
 
     async def count():

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from guardrails.engine.limits import Budget, OutOfTime
-from guardrails.screening import Text, live, pace
+from guardrails.screening import LiveStream, Text, live, pace
 from guardrails.screening.offline import Replay
 from tests.screening.examples import EMAIL, chunked, keyword, pattern, pii, run, screen, screener
 
@@ -18,7 +18,7 @@ ENDLESS = "a" * 80
 
 
 async def play(call, chunks, as_json=False):
-    stream, released = call.live_stream("text", as_json), []
+    stream, released = LiveStream(call, "text", as_json), []
     for chunk in chunks:
         released.append(await stream.feed(chunk))
         if stream.block:
@@ -45,7 +45,7 @@ def test_a_call_knows_its_scan_time_and_the_most_that_it_held(as_json):
 
 
 def test_an_ordinary_delta_does_not_suspend():
-    stream = screener(pii("email")).call().live_stream("text")
+    stream = LiveStream(screener(pii("email")).call(), "text", False)
     assert at_once(stream.feed(f"to {EMAIL} ")) == "to [EMAIL] "
 
 
@@ -69,7 +69,7 @@ def test_a_pattern_that_is_too_slow_for_the_loop_is_refused_only_by_the_pool():
     call = screener(SLOW, pii("email")).call()
 
     async def scene():
-        stream = call.live_stream("text")
+        stream = LiveStream(call, "text", False)
         released = [await stream.feed(chunk) for chunk in (f"{EMAIL} ", ENDLESS, " b")]
         assert not stream.block
         return [*released, await stream.close()], stream.block
@@ -86,7 +86,7 @@ def test_slow_streams_take_turns_with_everyone_else():
     slow = screener(SLOW)
 
     async def scene():
-        streams = [slow.call().live_stream("text") for _ in range(10)]
+        streams = [LiveStream(slow.call(), "text", False) for _ in range(10)]
         crowd = [asyncio.create_task(stream.feed(ENDLESS + " b")) for stream in streams]
         finished = [0]
         while finished[-1] < len(crowd):

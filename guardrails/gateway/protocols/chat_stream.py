@@ -94,6 +94,8 @@ class ChatEditor(Editor):
         if (block := state.blocks.get((name,))) is None:
             return None
         self.characters += len(said)
+        if chunk.created:
+            self._identity["created"] = chunk.created
         setattr(delta, name, released := await block.feed(said))
         return b"data: %b\n\n" % encode(chunk) if released else b""
 

@@ -72,12 +72,12 @@ class Editor(ABC):
     async def take_plain(self, data: bytes) -> bytes | None:
         """What the client may have of an event that only adds to an open text or call, else None.
 
-        It passes `out`, so that must have been drained, and it leaves a block in `screen.stop`.
+        It bypasses `out`, so that must have been drained, and it leaves a block in `screen.stop`.
         """
 
     async def take(self, event: Document) -> None:
         """Raises Stopped once the text before a block is ready to be drained."""
-        pieces = self.extras_in(event)
+        pieces = self.extras_in(event) if self.screen.reads else []
         if pieces or self.reads_extras:
             await self._edit_with_extras(pieces, self.concludes(event), partial(self.edit, event))
         else:
@@ -168,7 +168,7 @@ class Editor(ABC):
     async def _edit_with_extras(
         self, pieces: list[Piece], last: bool, edit: Callable[[], Awaitable[None]]
     ) -> None:
-        extras = self._extras = self._extras or Extras(self.open_block)
+        extras = self._extras = self._extras or Extras(self.screen, self.open_block)
         extras.hold([], self.out)
         self.out = []
         await extras.read(pieces, last)

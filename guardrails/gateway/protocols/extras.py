@@ -5,18 +5,28 @@ string is screened alone, as anywhere, and a field's strings are also read as on
 waits while one of its strings could still be part of a match, and changes only if it was.
 """
 
+import re
+import sys
+from bisect import bisect_left, bisect_right
 from collections import deque
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from operator import attrgetter
 from typing import Any
 
+from guardrails.engine import Edit, splice
+from guardrails.engine.rendering import unions
+from guardrails.engine.surrogates import join_surrogates
 from guardrails.gateway import vocabulary
-from guardrails.gateway.answer import TextBlock
+from guardrails.gateway.answer import AnswerScreen, TextBlock
 from guardrails.gateway.codec import Document
-from guardrails.gateway.places import Holder, Key
+from guardrails.gateway.places import Holder, Key, Places
+from guardrails.gateway.voice import ASSISTANT
 
 # A field's text has ended once this many events have added nothing to it.
 QUIET_EVENTS = 32
+# A value may start with one digit or letter many times over, but a word said twice is a label.
+_WORD = re.compile(r"(?=...).*[^\W\d]")
 
 Path = tuple[Any, ...]
 # The fields that a protocol knows, each with those that it knows inside it, or None for all.
@@ -29,14 +39,33 @@ class Piece:
     key: Key
     path: Path
     text: str
-    # What stands in its place, once that is settled.
-    released: str | None = None
+    # Where it stands in its field's text.
+    start: int = 0
+    settled: bool = False
+    # What stands in its place, if a match in that text reaches it.
+    masked: str | None = None
+
+    @property
+    def end(self) -> int:
+        return self.start + len(self.text)
+
+    def mask(self, joined: Iterable[Edit], alone: Iterable[Edit]) -> None:
+        """Hides what either reading would. A mask goes in the piece where its match starts."""
+        edits = [
+            Edit(max(start - self.start, 0), end - self.start, text if start >= self.start else "")
+            for start, end, text in joined
+        ]
+        edits += alone
+        masks = {edit.start: edit.text for edit in reversed(edits)}
+        spans = unions((edit.start, edit.end) for edit in edits)
+        self.masked = splice(self.text, ((start, end, masks[start]) for start, end in spans))
 
     def write(self) -> None:
+        text = self.masked if self.settled else ""
         # A key that a rule has masked must not come back.
         present = type(self.holder) is list or self.key in self.holder
-        if present and self.released != self.text:
-            self.holder[self.key] = self.released or ""
+        if present and text is not None:
+            self.holder[self.key] = text
 
 
 def known(names: Iterable[str], **inside: Known) -> Known:
@@ -62,68 +91,84 @@ def _pieces_at(holder: Holder, key: Key, name: str, familiar: Known, path: Path)
         pieces.append(Piece(holder, key, path, value))
     elif type(value) is list:
         for position, member in enumerate(value):
+            # Members go on from one another, as tokens do, unless an index tells them apart.
             index = member.get("index") if type(member) is dict else None
-            step = index if type(index) is int else position
+            step = index if type(index) is int else None
             pieces += _pieces_at(value, position, name, familiar, (*path, step))
     return pieces
 
 
 class _Field:
-    """Deals what its text block releases back to the pieces, unchanged for as long as they were."""
+    """Reads a field's strings as one text, and gives each the masks that fall on it."""
 
-    def __init__(self, block: TextBlock) -> None:
+    def __init__(self, block: TextBlock, screen: AnswerScreen) -> None:
         self.quiet = 0
-        # Its latest value, for as long as each has begun with the one before. Until one does not,
-        # they are taken for restatements: of a label, or of the text so far.
-        self.restated: str | None = ""
-        self._restatements: list[Piece] = []
         self._block = block
+        self._screen = screen
+        # The strings so far, while each begins with the one before: a label, or a growing text.
+        self._restatements: list[Piece] = []
+        self._last: Piece | None = None
         self._waiting: deque[Piece] = deque()
-        self._released = ""
-        self._changed = False
+
+    @property
+    def label(self) -> str | None:
+        return self._restatements[-1].text if self._restatements else None
 
     async def add(self, piece: Piece) -> None:
-        if piece.text != self.restated:
+        label = self.label
+        if piece.text != label:
             self.quiet = 0
-        earlier = self.restated
-        restates = earlier is not None and piece.text.startswith(earlier)
-        self.restated = piece.text if restates else None
-        if restates and earlier:
+        elif len(self._restatements) == 1 and _WORD.match(label):
+            self.quiet = QUIET_EVENTS
+        if self._last is None:
             self._restatements.append(piece)
-            return
-        pieces, self._restatements = [*self._restatements, piece], []
-        self._waiting += pieces
-        self._deal(await self._block.feed("".join(each.text for each in pieces)))
+            await self._join([piece])
+        elif label and piece.text.startswith(label):
+            self._restatements.append(piece)
+        else:
+            pieces, self._restatements = [*self._restatements[1:], piece], []
+            await self._join(pieces)
 
     async def close(self) -> None:
-        block, restatements = self._block, self._restatements
-        rest = (
-            await block.feed(restatements[-1].text[len(block.original) :]) if restatements else ""
-        )
-        self._deal(rest + await block.close())
-        for piece in self._waiting:
-            piece.released, self._released = self._released, ""
-        intact = block.released == block.original
-        for piece in restatements:
-            piece.released = piece.text if intact else block.released
+        if restatements := self._restatements[1:]:
+            await self._block.feed(restatements[-1].text[len(self._restatements[0].text) :])
+            self._waiting += restatements
+        await self._block.close()
+        await self._settle(self._block.position if self._screen.stop else sys.maxsize)
 
-    def _deal(self, released: str) -> None:
-        waiting, text, start = self._waiting, self._released + released, 0
-        while waiting and not self._changed and text.startswith(waiting[0].text, start):
-            piece = waiting.popleft()
-            piece.released = piece.text
-            start += len(piece.text)
-        self._released = text[start:]
-        if waiting and not waiting[0].text.startswith(self._released):
-            self._changed = True
-        # The last piece stays, to carry what the block still holds.
-        while self._changed and len(waiting) > 1:
-            waiting.popleft().released, self._released = self._released, ""
+    async def _join(self, pieces: list[Piece]) -> None:
+        for piece in pieces:
+            if last := self._last:
+                # The halves of a surrogate pair count as one character.
+                shared = 2 - len(join_surrogates(last.text[-1] + piece.text[0]))
+                piece.start = last.end - shared
+            self._last = piece
+        self._waiting += pieces
+        await self._block.feed("".join(piece.text for piece in pieces))
+        await self._settle(self._block.position)
+
+    async def _settle(self, position: int) -> None:
+        edits = self._block.edits
+        while self._waiting and self._waiting[0].end <= position:
+            piece = self._waiting.popleft()
+            first = bisect_right(edits, piece.start, key=attrgetter("end"))
+            last = bisect_left(edits, piece.end, key=attrgetter("start"))
+            if first < last:
+                piece.mask(edits[first:last], await self._edits_alone(piece.text))
+            piece.settled = True
+
+    async def _edits_alone(self, text: str) -> Sequence[Edit]:
+        holder, places = [text], Places()
+        places.read(holder, 0, "*", ASSISTANT)
+        await self._screen.edit(places)
+        change = places.change_to(holder, 0)
+        return change.edits if change else ()
 
 
 class Extras:
-    def __init__(self, open_block: Callable[[str, bool], TextBlock]) -> None:
+    def __init__(self, screen: AnswerScreen, open_block: Callable[[str, bool], TextBlock]) -> None:
         self.fields: dict[Path, _Field] = {}
+        self._screen = screen
         self._open_block = open_block
         self._labels: dict[Path, str | None] = {}
         # For each event that waits: its pieces, and what the editor made of it.
@@ -134,15 +179,15 @@ class Extras:
         for piece in pieces:
             if piece.path not in self.fields:
                 if self._labels.get(piece.path) == piece.text:
-                    piece.released = piece.text
+                    piece.settled = True
                     continue
-                self.fields[piece.path] = _Field(self._open_block("*", False))
+                self.fields[piece.path] = _Field(self._open_block("*", False), self._screen)
             await self.fields[piece.path].add(piece)
         for path, field in list(self.fields.items()):
             field.quiet += 1
             if last or field.quiet > QUIET_EVENTS:
                 await field.close()
-                self._labels[path] = self.fields.pop(path).restated
+                self._labels[path] = self.fields.pop(path).label
 
     def hold(self, pieces: list[Piece], events: list[Document]) -> None:
         self._queue.append((pieces, events))
@@ -150,7 +195,7 @@ class Extras:
     def release(self, ended: bool = False) -> list[Document]:
         """The events that need wait no longer. Once `ended`, all, less what is unsettled."""
         queue, released = self._queue, []
-        while queue and (ended or all(piece.released is not None for piece in queue[0][0])):
+        while queue and (ended or all(piece.settled for piece in queue[0][0])):
             pieces, events = queue.popleft()
             for piece in pieces:
                 piece.write()

@@ -44,6 +44,7 @@ KNOWN = {
     "delta": known(PLAIN_DELTA),
     "added": _PARTS,
     "done": _PARTS,
+    "partial_image": known(("type", "item_id", "size", "quality", "background")),
     "error": known(("type", "error", "code", "message", "param")),
     **dict.fromkeys(("created", "queued", "in_progress"), _LIFECYCLE),
     **dict.fromkeys(("completed", "incomplete", "failed"), _LIFECYCLE),
