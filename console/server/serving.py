@@ -55,6 +55,10 @@ class JoiningProtocol(HttpToolsProtocol):
         super().connection_made(transport)
         self.transport = cast(asyncio.Transport, _Joining(transport, self.loop))
 
+    def eof_received(self) -> None:
+        """The connection closes when this returns, so what waits must go now."""
+        self.transport.close()
+
 
 class _Joining:
     """A transport on which a head, and what follows it, wait for the event loop's next turn."""

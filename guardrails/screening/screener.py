@@ -144,7 +144,8 @@ class Screener:
     ) -> list[Part] | None:
         """None if the texts are too much for the event loop, or turn out to be."""
         turns, matches = turns_for(texts), 0
-        if turns is None:
+        # Each turn would give users' patterns their allowance afresh.
+        if turns is None or (len(turns) > 1 and self.has_patterns):
             return None
         parts: list[Part] = []
         for turn in turns:

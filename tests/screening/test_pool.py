@@ -2,6 +2,7 @@ import asyncio
 import multiprocessing
 import subprocess
 import sys
+from unittest.mock import AsyncMock
 
 import psutil
 
@@ -55,6 +56,21 @@ def test_a_conversation_that_proves_slow_is_counted_once(monkeypatch):
     call = screener(limit).call()
     assert screen(call, *request).block is None
     assert not call.screener.pace.fits_inline(pace.INLINE_WEIGHT)
+
+
+def test_a_long_conversation_under_a_pattern_is_read_elsewhere(monkeypatch):
+    monkeypatch.setattr(pool, "read_elsewhere", elsewhere := AsyncMock(return_value=[]))
+    rule = {"type": "regex", "stage": "input", "action": "mask", "pattern": r"T-\d{3}"}
+    screen(screener(rule).call(), *conversation(30))
+    elsewhere.assert_awaited_once()
+
+
+def test_a_mask_in_long_json_is_placed_outside_the_event_loop(monkeypatch):
+    monkeypatch.setattr(asyncio, "to_thread", threaded := AsyncMock(wraps=asyncio.to_thread))
+    lines = "a\\n" * pace.INLINE_WEIGHT
+    screened = screen(screener(pii("email")).call(), Text(f'["{lines}{EMAIL}"]', "a", json=True))
+    assert screened.texts == [f'["{lines}[EMAIL]"]']
+    threaded.assert_awaited_once()
 
 
 def test_a_conversation_gets_only_so_many_turns():
