@@ -11,7 +11,7 @@ from guardrails.engine.folding import fold
 from guardrails.engine.gate import Gate, gate_for
 from guardrails.engine.pattern import compile_pattern
 from guardrails.engine.pattern_lane import PatternLane
-from guardrails.engine.probes import probe_for
+from guardrails.engine.probes import STRIDE, probe_for
 from guardrails.engine.tables import Tables
 from guardrails.engine.triggers import compile_triggers
 from guardrails.engine.view import PLAIN, View
@@ -58,23 +58,25 @@ class BuiltInFinder:
             return
         shifted = before or len(folded) < len(original)
         view = View(PLAIN, original, -len(before)) if shifted else None
-        resume, tables = self._starts.copy(), Tables()
+        resume, tables, probes, found = self._starts.copy(), Tables(), self._probes, reading.found
         for index, trigger_end in hits:
             position, last_start = resume[index], trigger_end - 2
             if position > last_start:
                 continue
-            match_nearby, reach, match_back, validate, report = self._probes[index]
+            match_nearby, reach, match_back, validate, report = probes[index]
             if position < trigger_end - reach:
                 position = trigger_end - reach
-            if match_back:
-                position = match_back(folded, position, last_start, False).start()
+            if match_back:  # Most often a space is near, which is quicker to find.
+                position = folded.rfind(" ", position, last_start) + 1 or position
+                if last_start - position > 2 * STRIDE:
+                    position = match_back(folded, position, last_start, False).start()
             while position <= last_start:
                 match = match_nearby(folded, position, None, False)
                 position, end = match.span()
                 if position == end or position > last_start:
                     continue
                 if span := validate(match, tables) if validate else (position, end):
-                    report(folded, span, view, reading.found)
+                    report(folded, span, view, found)
                     position = span[1]
                 else:
                     position += 1

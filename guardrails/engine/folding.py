@@ -90,7 +90,8 @@ def fold(text: str) -> str:
         return text
     if len(text) < _SHORT:
         return text.translate(_PLAIN)
-    text = text.replace("，", ",")  # Chinese has so many that they would slow the search by half.
+    # Chinese has so many of these that they would slow the search by half.
+    text = text.replace("，", ",").replace("？", "?")
     forms, triggers = _plain_search()
     hits = triggers.find(text.encode("utf-8", "surrogatepass"))
     if len(hits) > _MANY:

@@ -132,7 +132,7 @@ def without_peers(holdback, provider):
         return Row(f"CPU, {protocol}, {name}", cost(PATHS[protocol], body), "ms")
 
     # This starts the processes that read large texts, which then stay.
-    holdback.load(CHAT, with_history("chat", 200), 3, 4)
+    holdback.load(CHAT, request_for("chat", PROMPT * 100, model="short"), 3, 4)
     for protocol in ("chat", "responses", "messages", "completions"):
         for stream, how in {False: "whole", True: "streamed"}.items():
             yield row(f"one message, {how}", protocol, request(protocol, stream=stream))

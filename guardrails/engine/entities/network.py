@@ -56,15 +56,15 @@ _RESERVED = (
 
 def _ipv4(match: Match[str], tables: Tables) -> tuple[int, int] | None:
     address = match[0]
-    if address.endswith(".000"):  # An amount, with dots between the thousands.
-        return None
-    if address.startswith("0.") and not address.startswith("0.0."):
-        return None
     # Versions and section numbers start small, except for browsers', which end in zeros.
-    first_dot = address.find(".")
-    ends_in_zeros = address.endswith(".0.0")
+    first_dot, ending = address.index("."), address[-4:]
+    ends_in_zeros = ending == ".0.0"
+    if ending == ".000":  # An amount, with dots between the thousands.
+        return None
     if first_dot == 3 and not ends_in_zeros:
         return match.span()
+    if address.startswith("0.") and not address.startswith("0.0."):
+        return None
     if _NUMBERING.names(match):
         return None
     in_package = (first_dot == 1 or ends_in_zeros) and (
