@@ -13,6 +13,7 @@ from guardrails.engine import LimitReached, Passage
 from guardrails.engine.entities import ENTITIES
 from tests.benchmarks import engine_texts as texts
 from tests.benchmarks.measure import PEERS, Row, cpu_time
+from tests.engine.entities.number_heavy import number_heavy_text
 from tests.engine.support import cut_every, policy, rule, run
 from tests.server import ROOT
 
@@ -29,6 +30,7 @@ GOALS = {"200 B": 2, "4 KB": 6, "200 KB": 6}
 def rows() -> Iterator[Row]:
     yield from compiling()
     yield from whole_texts()
+    yield from bounds()
     yield from types_and_actions()
     yield from deltas()
     yield from unseen_deltas()
@@ -74,6 +76,22 @@ def whole_texts():
             cost = microseconds(everything.screen, text, "input") / ours
             name = f"Every entity and 10,000 keywords, {size} of {language}"
             yield Row(name, cost, "× the five", goal=3)
+
+
+def bounds():
+    """Prose with no value costs only the passes over it. In logs, each number must be weighed."""
+    five = policy(FIVE)
+    samples = {
+        f"{language} with no value": texts.repeated(prose, 4000).encode()[:4000]
+        for language, prose in WHOLE_PROSE.items()
+    }
+    samples["logs and tables"] = number_heavy_text(seed=3, count=200).encode()[:4000]
+    for kind, data in samples.items():
+        text = data.decode(errors="ignore")
+        ours = microseconds(five.screen, text, "input")
+        yield Row(
+            f"Five entities, 4 KB of {kind}", ours, "µs", "datafog-core", peer("datafog", [text])
+        )
 
 
 def types_and_actions():
