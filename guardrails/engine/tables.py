@@ -9,6 +9,7 @@ from functools import cached_property
 from operator import add
 from typing import NamedTuple
 
+import regex
 from regex import Match, Pattern
 
 _DELIMITERS = "|\t;,"
@@ -19,9 +20,10 @@ _BULLET = re.compile(r"\n[ \t]*(?:[-•]|[0-9]{1,4}[.)])\Z")
 # What terminals draw between columns.
 _BOX_LINES = "│┃┆"
 # What may follow the word in a column's name, as in `phone_work`, `Phone (home)` or `phone2`.
-_QUALIFIER = re.compile(
-    r"(?i)(?:(?<![a-z])(?:home|work|business|office|private|personal|primary|secondary|main|alt"
-    r"|other|full|raw|e164|optional|required)|(?<=- )value|[0-9 _\"'*(-]){1,16}+\Z"
+# It is read from the end.
+_QUALIFIERS = regex.compile(
+    r"(?ir)(?:(?<![a-z])(?:home|work|business|office|private|personal|primary|secondary|main|alt"
+    r"|other|full|raw|e164|optional|required)|(?<=- )value|[0-9 _\"'*(-]){1,16}+"
 )
 _NUMBER = re.compile("[0-9][0-9]")
 # Any other quote is an inch mark, ends a cell, or starts the JSON string that holds the table.
@@ -51,12 +53,17 @@ class Header:
     def delimiter(self) -> str:
         return next(each for each in _DELIMITERS if each in self._shape)
 
-    @cached_property
-    def names(self) -> list[str]:
-        line = _QUOTED.sub(self._without_delimiters, self._line)
+    def name(self, column: int) -> str:
+        if column >= len(self._cells):
+            return ""
         # The last name may end the column list of an SQL insert.
-        names = (cell.partition(")")[0].rstrip() for cell in line.split(self.delimiter))
-        return [_label(_QUALIFIER.sub("", name[-_LONGEST_LABEL:])) for name in names]
+        name = self._cells[column].partition(")")[0].rstrip()[-_LONGEST_LABEL:]
+        qualifiers = _QUALIFIERS.match(name)
+        return _label(name[: qualifiers.start()] if qualifiers else name)
+
+    @cached_property
+    def _cells(self) -> list[str]:
+        return _QUOTED.sub(self._without_delimiters, self._line).split(self.delimiter)
 
     def _without_delimiters(self, name: re.Match[str]) -> str:
         return name[0].replace(self.delimiter, " ") if name["closed"] else name[0]
@@ -111,8 +118,7 @@ class Row(NamedTuple):
             columns = {self.counts[index]} if edge in ("\n", header.delimiter) else set()
             if self.at_quote:
                 columns.add(self.at_quote[index])
-            for column in columns:
-                names += filter(None, header.names[column : column + 1])
+            names += filter(None, map(header.name, columns))
         return names
 
 
@@ -205,7 +211,9 @@ class Tables(dict[Pattern[str], tuple[int, Place]]):
         """What may name a candidate that begins a cell or an item."""
         text, start = match.string, match.start()
         before = _respelled(text[max(start - _WIDEST_PADDING, 0) : start]).rstrip(_PADDING)
-        edge = "\n" if _BULLET.search(before) else before[-1:]
+        edge = before[-1:]
+        if edge in "-•.)" and _BULLET.search(before):
+            edge = "\n"
         if edge not in _CELL_STARTS:
             return []
         index, place = self.get(match.re, (0, self._first))
