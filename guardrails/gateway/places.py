@@ -302,8 +302,9 @@ def _parsed_into(old: Any, text: str) -> Any:
 
 def _refilled(old: Any, new: Any) -> Any:
     """The new value in the old one's objects and lists, to which a stream may yet write."""
-    if type(old) is type(new) is dict:
-        members = {key: _refilled(old.get(key), value) for key, value in new.items()}
+    if type(old) is type(new) is dict and len(old) == len(new):
+        # By position, since a key may have been masked.
+        members = dict(zip(new, map(_refilled, old.values(), new.values()), strict=True))
         old.clear()
         old.update(members)
     elif type(old) is type(new) is list and len(old) == len(new):

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import re
 from types import SimpleNamespace
 
 import pytest
@@ -177,6 +178,31 @@ def test_pieces_are_masked_beside_a_value_in_the_same_json(protocol):
 def test_each_string_keeps_its_own_text_and_its_own_masks(pieces, expected, held):
     _, sent = relay("chat", "mask", events_with("chat", at_the_top, pieces), held)
     assert asides(sent) == expected
+
+
+@pytest.mark.parametrize(
+    ("pieces", "expected"),
+    [
+        (["536904399 (ann@acme.com)"], ["[SSN] ([EMAIL])"]),
+        (["536904399 (ann@", "acme.com)"], ["[EMAIL]", ")"]),
+    ],
+)
+def test_a_mask_that_a_key_cued_is_not_undone(pieces, expected):
+    events = events_with("chat", lambda event, text: [event | {"metadata": {"ssn": text}}], pieces)
+    guardrail = Screener([email_rule("mask", entities=["email", "ssn"])], workspace_id=None)
+    received = asyncio.run(carry("chat", guardrail, frames(events), False))
+    assert re.findall(r'"ssn":"(.*?)"', received.decode()) == expected
+
+
+@pytest.mark.parametrize("field", ["metadata", "extra"])
+@pytest.mark.parametrize("wrap", [str, lambda piece: {"aside": piece}])
+def test_pieces_under_a_masked_key_are_masked(field, wrap):
+    def place(event, piece):
+        return [event | {field: {"bob@acme.com": wrap(piece)}}]
+
+    _, sent = relay("chat", "mask", events_with("chat", place, cut(RAW, 4)))
+    values = [event[field]["[EMAIL]"] for event in sent if field in event]
+    assert "".join(each if wrap is str else each["aside"] for each in values) == MASKED
 
 
 def test_a_value_that_begins_with_repeats_is_no_label():

@@ -42,30 +42,40 @@ class Piece:
     # Where it stands in its field's text.
     start: int = 0
     settled: bool = False
-    # What stands in its place, if a match in that text reaches it.
-    masked: str | None = None
+    # The edits of that text which reach it, and those that it gets alone. Offsets are its own.
+    joined: Sequence[Edit] = ()
+    alone: Sequence[Edit] = ()
 
     @property
     def end(self) -> int:
         return self.start + len(self.text)
 
-    def mask(self, joined: Iterable[Edit], alone: Iterable[Edit]) -> None:
-        """Hides what either reading would. A mask goes in the piece where its match starts."""
-        edits = [
-            Edit(max(start - self.start, 0), end - self.start, text if start >= self.start else "")
-            for start, end, text in joined
-        ]
-        edits += alone
-        masks = {edit.start: edit.text for edit in reversed(edits)}
-        spans = unions((edit.start, edit.end) for edit in edits)
-        self.masked = splice(self.text, ((start, end, masks[start]) for start, end in spans))
+    def share_of(self, edit: Edit) -> Edit:
+        """A mask goes in the piece where its match starts."""
+        start = edit.start - self.start
+        return Edit(max(start, 0), edit.end - self.start, edit.text if start >= 0 else "")
 
     def write(self) -> None:
-        text = self.masked if self.settled else ""
-        # A key that a rule has masked must not come back.
-        present = type(self.holder) is list or self.key in self.holder
-        if present and text is not None:
-            self.holder[self.key] = text
+        if self.settled and not self.joined:
+            return
+        holder, keys = self.holder, [self.key]
+        if type(holder) is dict and self.key not in holder:  # A rule has masked the key.
+            left = (self.text, splice(self.text, self.alone))
+            keys = [key for key, value in holder.items() if value in left]
+        for key in keys:
+            holder[key] = self._masked(holder[key]) if self.settled else ""
+
+    def _masked(self, screened: object) -> object:
+        """Hides what either reading would, given what screening the event made of this string."""
+        if screened != self.text and set(self.joined) <= set(self.alone):
+            return screened
+        if screened not in (self.text, splice(self.text, self.alone)):
+            # Its key was a cue for more, and nothing says where.
+            return "".join(edit.text for edit in self.joined)
+        edits = [*self.joined, *self.alone]
+        masks = {edit.start: edit.text for edit in reversed(edits)}
+        spans = unions((edit.start, edit.end) for edit in edits)
+        return splice(self.text, ((start, end, masks[start]) for start, end in spans))
 
 
 def known(names: Iterable[str], **inside: Known) -> Known:
@@ -154,7 +164,8 @@ class _Field:
             first = bisect_right(edits, piece.start, key=attrgetter("end"))
             last = bisect_left(edits, piece.end, key=attrgetter("start"))
             if first < last:
-                piece.mask(edits[first:last], await self._edits_alone(piece.text))
+                piece.joined = [piece.share_of(edit) for edit in edits[first:last]]
+                piece.alone = await self._edits_alone(piece.text)
             piece.settled = True
 
     async def _edits_alone(self, text: str) -> Sequence[Edit]:
