@@ -34,7 +34,7 @@ _BLOCK = 16_384
 _REMEMBERED = 50_000
 
 # Characters with their folded forms, and triggers that tell by index which of them a text has.
-Search = tuple[list[tuple[str, str]], Triggers]
+Forms = tuple[list[tuple[str, str]], Triggers]
 
 
 def _plain(character: str) -> str:
@@ -137,12 +137,12 @@ def foldables_in(text: str) -> list[str]:
 
 
 @cache
-def _plain_search() -> Search:
+def _plain_search() -> Forms:
     return _search_for({chr(code): form for code, form in _PLAIN.items()})
 
 
 @cache
-def _caseless_search() -> Search:
+def _caseless_search() -> Forms:
     """The last trigger stands for Hangul and surrogates, which are too many to tell apart."""
     characters = {*map(chr, _PLAIN), *_characters(_CASED_OR_COMPOSED)}
     forms = {
@@ -153,6 +153,6 @@ def _caseless_search() -> Search:
     return _search_for(forms, r"\xea[\xb0-\xbf]|[\xeb-\xed]")
 
 
-def _search_for(forms: dict[str, str], *more: str) -> Search:
+def _search_for(forms: dict[str, str], *more: str) -> Forms:
     literals = (literal(character.encode()) for character in forms)
     return list(forms.items()), compile_triggers([*literals, *more], first_only=True)

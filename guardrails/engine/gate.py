@@ -151,7 +151,7 @@ def _make_room() -> None:
 
 
 def _moved(look_behinds: Iterable[Place], current: int) -> frozenset[Place]:
-    """Those that are followed hold no test of the text before them."""
+    """Where one character takes look-behinds, none of which tests the text before it."""
     return frozenset(advance(((place, 0) for place in look_behinds), 0, current))
 
 

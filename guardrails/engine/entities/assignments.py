@@ -26,7 +26,7 @@ _DOTTED_TOKEN = re.compile(r"(?=.*[A-Za-z0-9]{20})(?!.*(?:[A-Z][a-z]{4,16}){2})[
 _NAME_AND_YEAR = re.compile(r"[A-Z][a-z]+\.[A-Za-z]+\d{4}\W*$")
 # Letters of both cases and a digit, with no operator of code at the end.
 _NO_EXPRESSION = re.compile(r"(?=.*[a-z])(?=.*[A-Z])(?=.*\d)(?![,+)].*[,+(]$)")
-_TRANSLATION = re.compile(rf"{FOREIGN_PASSWORD}$|\D*[\u3040-\u9fff\uac00-\ud7a3]\D*$")
+_TRANSLATION = re.compile(rf"{FOREIGN_PASSWORD}$|(?=\D*[\u3040-\ud7a3]\D*$).*{FOREIGN_PASSWORD}")
 # A line of a settings file, or the next of libpq's. An argument is indented or follows a comma.
 _STARTS_SETTING = re.compile(r"(?:\A|\n)[\w.-]{0,40}\Z|\b(?:user|host|dbname|port)=[\w.-]+ \Z")
 _LOCATION = re.compile(
@@ -140,7 +140,8 @@ def _is_other_text(match: Match[str], value: str) -> bool:
     """A path, a remark, a form's label, or the code that follows a string's closing quote."""
     if match["odd_start"] is not None and not _NO_EXPRESSION.match(value):
         return True
-    return bool(_LOCATION.match(value) or _TRANSLATION.match(value)) or is_description(value)
+    is_remark = not match[0].endswith(f"={value}") and is_description(value)
+    return is_remark or bool(_LOCATION.match(value) or _TRANSLATION.match(value))
 
 
 def _only_looks_like_code(match: Match[str], value: str) -> bool:
@@ -268,7 +269,7 @@ SECRET_ASSIGNMENT = Entity(
     group="secret",
     matches="The value given to a name ending in `password`, `secret`, `token` or `api_key`, in "
     "`.env` files, YAML, JSON, XML, code, SQL, URLs, connection strings, command lines or "
-    "a sentence such as `my password is hunter2`. `password` in eighteen languages, and `pass` "
+    "a sentence such as `my password is hunter2`. `password` in seventeen languages, and `pass` "
     "or `pw` after a user's name or before letters and digits",
     leaves="Placeholders, variables, calls, types and paths; a plain word in a sentence; remarks "
     "such as `8-20` or `SHA256`; a column of passwords; a password passed by position",

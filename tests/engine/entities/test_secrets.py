@@ -201,6 +201,7 @@ IN_CONTEXT = {
         DB_PASSWORD=«Argon123» LOCK_PASSWORD=«Hunter2024» CACHE_PASSWORD=«base123» pwd=«12-345»
         密钥是RSA2048位，密钥为ed25519格式，令牌是OAuth2.0的
         password = getPwdV2(a,b)⏎password = p[i].toStr();
+        password=«2024-06-15» DB_PASSWORD=«Base64» password=«%vKq81zz» password: "«東京タワー»"
         DBPASS=«Sw0rdfish» adminPwd="«Sw0rdfish»" DB_PW=«Sw0rdfish»
         PresharedKey = «7<b42>=»⏎requirepass «Sw0rdfish»⏎/maps?key=«7<h31>»&sort_key=name&key=name
         source.setPassword("«Sw0rdfish»"); env.DB_PASSWORD || "«Sw0rdfish»"; getPassword("db12")
