@@ -148,9 +148,25 @@ def without_peers(holdback, provider):
     hook = {"model": "short", "prompt": PROMPT}
     assert_masks(holdback, provider, "/ai-sdk/completion", hook)
     yield Row("CPU, useCompletion, streamed", cost("/ai-sdk/completion", hook), "ms")
+    turn = {"role": "user", "parts": [{"type": "text", "text": PROMPT}]}
+    chat = {"model": "short", "messages": [turn]}
+    assert_masks(holdback, provider, "/ai-sdk/chat", chat)
+    yield Row("CPU, useChat, streamed", cost("/ai-sdk/chat", chat), "ms")
     check = {"stage": "input", "text": PROMPT}
     assert "[EMAIL]" in json.loads(holdback.once("/guardrail/check", check))["sanitized"]
     yield Row("CPU, the check route, 2 KB", cost("/guardrail/check", check), "ms")
+
+
+def reversible(server, holdback, provider):
+    rules = [rule | {"reversible": True} for rule in PRESETS["pii-shield"].rules]
+    target = replace(holdback, headers={"Authorization": f"Bearer {server.key(rules)}"})
+    for stream, how in {False: "whole", True: "streamed"}.items():
+        sizes = {"one message": request(stream=stream), "500 KB": with_history("chat", 200, stream)}
+        for size, body in sizes.items():
+            target.load(CHAT, body, 0, 4)
+            assert "[EMAIL_1]" in provider.last_request()
+            cost = 1e3 * target.cpu_a_call(CHAT, body, 0.25, 4)
+            yield Row(f"CPU, chat with reversible masks, {size}, {how}", cost, "ms")
 
 
 def many_streams(server, holdback):
@@ -216,6 +232,7 @@ def rows():
             yield from requests_beside_peers(server, provider, targets)
             yield from chunks_beside_peers(targets)
         yield from without_peers(holdback, provider)
+        yield from reversible(server, holdback, provider)
         assert server.api("GET", "/api/guardrail/match").json()["results"]
         server.stop()
         yield started(server, "later runs")
