@@ -4,7 +4,7 @@ Spans that overlap merge into their union, which is replaced once, by the mask o
 starts first, then the longest. So the order of the rules never changes what is hidden.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from guardrails.engine.verdict import Outcome, Verdict, Violation
@@ -35,18 +35,27 @@ Replacement = tuple[int, int, str]
 def render(text: str, violations: Iterable[Violation], stage: str = "input") -> Verdict:
     """A blocked text is rendered too, with what blocked it masked."""
     found = tuple(violations)
-    # The usual case, in a third of the time: masks alone, found in order, with no overlap.
+    if not _are_separate_masks(found):
+        return _render_any(text, found, stage)
     pieces: list[str] = []
     end = 0
     for each in found:
-        if each.start < end or each.action != "mask" or not each.enforced or not each.mask:
-            return _render_any(text, found, stage)
         pieces.append(text[end : each.start])
         pieces.append(each.mask)
         end = each.end
     pieces.append(text[end:])
     sanitized = "".join(pieces)
     return Verdict("mask" if found else "allow", False, sanitized != text, sanitized, found)
+
+
+def _are_separate_masks(violations: Iterable[Violation]) -> bool:
+    """The usual case, which takes a third of the time: masks alone, in order, with no overlap."""
+    end = 0
+    for each in violations:
+        if each.start < end or each.action != "mask" or not each.enforced or not each.mask:
+            return False
+        end = each.end
+    return True
 
 
 def _render_any(text: str, violations: Iterable[Violation], stage: str) -> Verdict:
@@ -60,8 +69,10 @@ def strongest(actions: Iterable[Outcome]) -> Outcome:
     return max(actions, key=_STRENGTH.__getitem__, default="allow")
 
 
-def edits(text: str, violations: Iterable[Violation], stage: str = "input") -> list[Edit]:
+def edits(text: str, violations: Sequence[Violation], stage: str = "input") -> list[Edit]:
     """What `render` changes, in order and without overlaps."""
+    if _are_separate_masks(violations):
+        return [Edit(each.start, each.end, each.mask) for each in violations]
     return [Edit(*each) for each in _replacements(text, in_order(violations), stage)]
 
 

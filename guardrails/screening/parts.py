@@ -68,17 +68,8 @@ class Part(Struct):
 
     def mask(self) -> None:
         """Works out `edits` from the violations."""
-        # Most often they are masks, in order and apart. That takes a third of the time.
-        masks = []
-        end = 0
-        for each in self.violations:
-            if each.start < end or each.action != "mask" or not each.enforced or not each.mask:
-                # An answer is never spotlighted, so these are the masks alone.
-                self.edits = edits(self.text, self.violations, "output")
-                return
-            end = each.end
-            masks.append(Edit(each.start, end, each.mask))
-        self.edits = masks
+        # An answer is never spotlighted, so these are the masks alone.
+        self.edits = edits(self.text, self.violations, "output")
 
     def spotlight(self) -> None:
         """Adds the wrappers of spotlights to the masks in `edits`."""
