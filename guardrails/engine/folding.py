@@ -19,7 +19,7 @@ _FOLDABLE = regex.compile(
     rf"[\p{{Nd}}\p{{Zs}}\p{{dt=wide}}\p{{dt=small}}\p{{dt=font}}{_HYPHENS}{''.join(CASE_TWINS)}]"
     rf"|(?!\p{{Cn}}){_INVISIBLE.pattern}"
 )
-_BLOCKS_WITH_FOLDABLES = (range(0x80, 0x30000), range(0xE0000, 0xE01F0))
+_BLOCKS_WITH_FOLDABLES = (range(0x80, 0x20000), range(0xE0000, 0xE01F0))
 
 _CASED_OR_COMPOSED = regex.compile(r"[\p{Changes_When_Casefolded}\P{dt=none}’]")
 _HANGUL_AND_SURROGATES = range(0xAC00, 0xE000)
@@ -52,11 +52,15 @@ def _plain(character: str) -> str:
     return narrow if len(narrow) == 1 and narrow.isascii() else character
 
 
-def _characters(kind: regex.Pattern[str]) -> list[str]:
-    return kind.findall("".join(map(chr, chain(*_BLOCKS_WITH_FOLDABLES))))
+def _characters(kind: regex.Pattern[str], *blocks: range) -> list[str]:
+    return kind.findall("".join(map(chr, chain(*blocks))))
 
 
-_PLAIN = {ord(each): _plain(each) for each in _characters(_FOLDABLE) if _plain(each) != each}
+_PLAIN = {
+    ord(each): form
+    for each in _characters(_FOLDABLE, *_BLOCKS_WITH_FOLDABLES)
+    if (form := _plain(each)) != each
+}
 
 
 class _CaselessForms(dict[int, str]):
@@ -144,7 +148,7 @@ def _plain_search() -> Forms:
 @cache
 def _caseless_search() -> Forms:
     """The last trigger stands for Hangul and surrogates, which are too many to tell apart."""
-    characters = {*map(chr, _PLAIN), *_characters(_CASED_OR_COMPOSED)}
+    characters = {*map(chr, _PLAIN), *_characters(_CASED_OR_COMPOSED, range(0x80, 0x30000))}
     forms = {
         each: _CASELESS[ord(each)]
         for each in sorted(characters)

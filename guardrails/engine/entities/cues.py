@@ -36,7 +36,8 @@ class Cue:
     """
 
     def __init__(self, words: str) -> None:
-        entries = [entry.strip() for entry in fold(words).split("|")]
+        # A character at a time, or every start-up would compile the search that long texts need.
+        entries = [entry.strip() for entry in "".join(map(fold, words)).split("|")]
         self._is_stem = [entry.endswith("*") for entry in entries]
         self._is_acronym = [entry.isupper() for entry in entries]
         self._finder = BytesAhoCorasick(
