@@ -39,7 +39,7 @@ EMPTY_MESSAGE: Document = {
     "usage": {"input_tokens": 0, "output_tokens": 0},
 }
 
-PLAIN_DELTAS = Decoder(MessagesDelta)
+DELTA_DECODER = Decoder(MessagesDelta)
 _BARE = known(("type", "index"))
 # By an event's type.
 KNOWN = {
@@ -117,7 +117,7 @@ class MessagesEditor(OrderedEditor):
 
     async def take_plain(self, data: bytes) -> bytes | None:
         try:
-            event = PLAIN_DELTAS.decode(data)
+            event = DELTA_DECODER.decode(data)
         except UNDECODABLE:
             return None
         delta, opened = event.delta, self._open.get(event.index)

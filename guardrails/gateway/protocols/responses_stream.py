@@ -35,7 +35,7 @@ CONTENT_EVENTS = tuple(
 )
 PLAIN_DELTA = {"type", "delta", "sequence_number", "logprobs", "obfuscation", *ADDRESS}
 
-PLAIN_DELTAS = Decoder(ResponsesDelta)
+DELTA_DECODER = Decoder(ResponsesDelta)
 _WHOLE_TEXTS = ("text", "refusal", "transcript", "name", "arguments", "input", "code", "command")
 _PARTS = known(("type", "item_id", "item", "part", "annotation", "output", *_WHOLE_TEXTS))
 _LIFECYCLE = known(("type", "response"))
@@ -93,7 +93,7 @@ class ResponsesEditor(OrderedEditor):
 
     async def take_plain(self, data: bytes) -> bytes | None:
         try:
-            event = PLAIN_DELTAS.decode(data)
+            event = DELTA_DECODER.decode(data)
         except UNDECODABLE:
             return None
         part = self._parts.get((event.output_index, "content", event.content_index))
