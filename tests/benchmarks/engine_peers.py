@@ -2,21 +2,14 @@
 
 import json
 import sys
-import time
-from timeit import Timer
 
 from cloakwall.redact import Redactor, StreamRedactor
 from datafog_core import scan, scan_and_transform
 
+from tests.benchmarks.measure import cpu_time
+
 FIVE = ["EMAIL", "PHONE", "CREDIT_CARD", "SSN", "IP_ADDRESS"]
 REDACT = {"default": {"strategy": "redact"}, "entities": FIVE}
-
-
-def cpu_time(work):
-    timer = Timer(work, timer=time.process_time)
-    work()
-    calls = int(0.03 / timer.timeit(1)) + 1
-    return min(timer.repeat(7, calls)) / calls * 1e6
 
 
 def datafog(texts):
