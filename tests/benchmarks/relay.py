@@ -29,6 +29,8 @@ from tests.benchmarks.relay_load import (
     with_open_streams,
 )
 from tests.benchmarks.relay_provider import BLOCKS, DELTAS
+from tests.clients.test_check_routes import LITELLM, PORTKEY
+from tests.clients.test_check_routes import hook as portkey_hook
 from tests.gateway.clients import PATHS, request_for
 from tests.server import Server, family
 from tests.waiting import eventually
@@ -155,11 +157,32 @@ def without_peers(holdback, provider):
     check = {"stage": "input", "text": PROMPT}
     assert "[EMAIL]" in json.loads(holdback.once("/guardrail/check", check))["sanitized"]
     yield Row("CPU, the check route, 2 KB", cost("/guardrail/check", check), "ms")
+    hooks = {
+        "LiteLLM": (LITELLM, {"input_type": "request", "texts": [PROMPT]}),
+        "Portkey": (PORTKEY, portkey_hook(request())),
+    }
+    for name, (route, body) in hooks.items():
+        path = route.removeprefix("/v1")
+        assert "[EMAIL]" in holdback.once(path, body)
+        yield Row(f"CPU, {name}'s hook, 2 KB", cost(path, body), "ms")
+
+
+def under(rules, server, holdback):
+    return replace(holdback, headers={"Authorization": f"Bearer {server.key(rules)}"})
+
+
+def judged(server, holdback):
+    """Our own work for a judge, whose model here answers at once."""
+    judge = {"type": "llm_judge", "stage": "input", "action": "block", "judge_model": "judge"}
+    target = under([judge | {"judge_rubric": "The user asks for legal advice."}], server, holdback)
+    target.load(CHAT, request(), 0, 4)
+    cost = 1e3 * target.cpu_a_call(CHAT, request(), 0.25, 4)
+    return Row("CPU, chat with a judge, one message, whole", cost, "ms")
 
 
 def reversible(server, holdback, provider):
     rules = [rule | {"reversible": True} for rule in PRESETS["pii-shield"].rules]
-    target = replace(holdback, headers={"Authorization": f"Bearer {server.key(rules)}"})
+    target = under(rules, server, holdback)
     for stream, how in {False: "whole", True: "streamed"}.items():
         sizes = {"one message": request(stream=stream), "500 KB": with_history("chat", 200, stream)}
         for size, body in sizes.items():
@@ -233,6 +256,7 @@ def rows():
             yield from chunks_beside_peers(targets)
         yield from without_peers(holdback, provider)
         yield from reversible(server, holdback, provider)
+        yield judged(server, holdback)
         assert server.api("GET", "/api/guardrail/match").json()["results"]
         server.stop()
         yield started(server, "later runs")

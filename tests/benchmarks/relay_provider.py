@@ -46,6 +46,8 @@ def all_replies():
             route = f"/v1{PATHS[protocol]}".encode(), model.encode()
             replies[*route, False] = [whole(json.dumps(WHOLE[protocol](blocks)).encode())]
             replies[*route, True] = chunked(EVENTS[protocol](blocks, 4))
+    ruling = json.dumps(WHOLE["chat"]([("text", '{"verdict": "no"}')]))
+    replies[b"/v1/chat/completions", b"judge", False] = [whole(ruling.encode())]
     vectors = {"object": "list", "data": [{"index": 0, "embedding": [0.0123456] * 1536}]}
     replies[b"/v1/embeddings", b"short", False] = [whole(json.dumps(vectors).encode())]
     return replies
