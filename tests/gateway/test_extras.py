@@ -10,12 +10,12 @@ import pytest
 from guardrails.gateway import sse
 from guardrails.gateway.answer import LiveScreen
 from guardrails.gateway.enforcer import Enforcer
-from guardrails.gateway.protocols.extras import QUIET_EVENTS
+from guardrails.gateway.protocols.extras import PATIENCE
 from guardrails.screening import Screener
 from tests.gateway.answers import EVENTS, chunk, cut
 from tests.gateway.conftest import email_rule
 from tests.gateway.mock_provider import frames
-from tests.gateway.test_recordings import joined
+from tests.gateway.test_recordings import joined, strings
 from tests.gateway.test_streaming import WIRES, carry
 
 RAW = "Ask quixote@acme.com or 4111111111111111"
@@ -150,13 +150,16 @@ def test_pieces_are_masked_beside_a_value_in_the_same_json(protocol):
             ["ann@acme.com ", "4111111111111111", "5555555555554444"],
             ["[EMAIL] ", "[CREDIT_CARD]", "[CREDIT_CARD]"],
         ),
-        (["ann@acme.com", "bob@acme.com"], ["[EMAIL]", ""]),
+        (["ann@acme.com", "bob@acme.com"], ["[EMAIL]"] * 2),
+        ([["ann@acme.com", "bob@acme.com", "cat@acme.com"]], [["[EMAIL]"] * 3]),
+        (["ann@acme.com"] * 40, ["[EMAIL]"] * 40),
+        ([["ann@acme.com", ".au", " now"]], [["[EMAIL]", "", " now"]]),
         (["To ann@acme.com now", "Reading", "Done"], ["To [EMAIL] now", "Reading", "Done"]),
         (
             ["Ask quix", "ote@acme.com or 4111111111111111", "2 rows"],
-            ["Ask [EMAIL]", " or [CREDIT_CARD]", "2 rows"],
+            ["Ask [EMAIL]", "[EMAIL] or [CREDIT_CARD]", "2 rows"],
         ),
-        (["\ud83d", "\ude00 qu", "ix@acme.com!"], ["\ud83d", "\ude00 [EMAIL]", "!"]),
+        (["\ud83d", "\ude00 quix@", "acme.com!"], ["\ud83d", "\ude00 [EMAIL]", "!"]),
         (
             [["Ask", " quix"], ["ote", "@acme"], [".com", " now"]],
             [["Ask", " [EMAIL]"], ["", ""], ["", " now"]],
@@ -167,6 +170,9 @@ def test_pieces_are_masked_beside_a_value_in_the_same_json(protocol):
     ids=[
         "whole",
         "run together",
+        "a list of addresses",
+        "an address as a label",
+        "a list that goes on with an address",
         "clean",
         "both",
         "surrogates",
@@ -205,34 +211,78 @@ def test_pieces_under_a_masked_key_are_masked(field, wrap):
     assert "".join(each if wrap is str else each["aside"] for each in values) == MASKED
 
 
-def test_a_value_that_begins_with_repeats_is_no_label():
-    _, sent = relay("chat", "mask", events_with("chat", at_the_top, list("5555555555554444")))
+@pytest.mark.parametrize(
+    "pieces",
+    [list("5555555555554444"), ["4242"] * 4, ["42"] * 8, ["42", "4242", "4242424242"]],
+    ids="+".join,
+)
+@pytest.mark.parametrize("held", [False, True], ids=["live", "held"])
+def test_pieces_that_each_begin_with_the_one_before_are_joined(pieces, held):
+    _, sent = relay("chat", "mask", events_with("chat", at_the_top, pieces), held)
     assert "".join(asides(sent)) == "[CREDIT_CARD]"
+    received, sent = relay("chat", "block", events_with("chat", at_the_top, pieces), held)
+    assert ("".join(asides(sent)), b"content_filter" in received) == ("", True)
+
+
+@pytest.mark.parametrize(
+    "pieces",
+    [
+        ["4242", *[""] * PATIENCE, *["4242"] * 4],
+        [*["4242"] * PATIENCE, " ", *["4242"] * 4],
+        ["4242", *[""] * (PATIENCE - 1)] * 4,
+    ],
+    ids=["said once before", "a label before", "far apart"],
+)
+def test_a_repeated_piece_is_not_taken_for_a_label(pieces):
+    events = [chunk({"content": "Go. "}) | {"aside": piece} for piece in pieces]
+    _, sent = relay("chat", "mask", [*events, "[DONE]"])
+    assert "".join(asides(sent)) == "".join(pieces).removesuffix("4242" * 4) + "[CREDIT_CARD]"
+
+
+@pytest.mark.parametrize("held", [False, True], ids=["live", "held"])
+@pytest.mark.parametrize(
+    "among",
+    [
+        lambda text: ["(busy)", text],
+        lambda text: [text, text, text],
+        lambda text: [[*(f"({number})" for number in range(40)), text]],
+    ],
+    ids=["a label", "itself", "a list"],
+)
+def test_a_growing_text_shows_no_beginning_of_a_value_whatever_shares_its_field(among, held):
+    said = [each for end in range(len(RAW)) for each in among(RAW[: end + 1])]
+    events = [*(chunk({"content": "Go. "}) | {"aside": each} for each in said), "[DONE]"]
+    for action, allowed in (("block", "Ask "), ("mask", MASKED)):
+        sent = [text for _, text in strings(asides(relay("chat", action, events, held)[1]))]
+        assert all(allowed.startswith(text) for text in sent if not text.startswith("("))
+    assert sent[-1] == MASKED
 
 
 @pytest.mark.parametrize("protocol", WIRES)
 @pytest.mark.parametrize("ending", [[], [{"type": "error", "error": {"message": "Overloaded"}}]])
 def test_half_a_value_is_dropped_when_the_stream_fails(protocol, ending):
-    events = events_with(protocol, at_the_top, ["Ask ", "quix", "ote@"])[:6]
+    events = events_with(protocol, at_the_top, ["Ask ", *[""] * PATIENCE, "quix", "ote@"])
+    events = events[: 6 + PATIENCE]
     _, sent = relay(protocol, "mask", [*events, *ending])
     assert ("".join(asides(sent)), "error" in sent[-1]) == ("Ask ", True)
 
 
 @pytest.mark.parametrize(
-    ("field", "label", "delay"),
+    ("field", "value", "delay"),
     [
-        ("region", "West", 1),
-        ("shard", "41", QUIET_EVENTS),
-        ("provider", "West", 0),
-        ("generationId", "41", 0),
+        ("region", lambda _: "West", PATIENCE - 1),
+        ("regions", lambda _: ["West", "41"], PATIENCE - 1),
+        ("step", "Step {}.".format, PATIENCE),
+        ("provider", lambda _: "West", 0),
+        ("generationId", str, 0),
     ],
 )
-def test_a_label_delays_only_the_start_and_a_known_one_nothing(field, label, delay):
+def test_a_field_delays_only_the_start_and_a_known_one_nothing(field, value, delay):
     async def waits():
         wire = WIRES["chat"]({})
         editor = wire.editor(LiveScreen(Enforcer(SimpleNamespace(screener=screener("mask")))))
-        for _ in range(2 * QUIET_EVENTS):
-            await editor.take(chunk({"content": "Go. "}) | {field: label})
+        for number in range(3 * PATIENCE):
+            await editor.take(chunk({"content": "Go. "}) | {field: value(number)})
             yield not editor.drain()
 
     async def count():

@@ -1,21 +1,19 @@
 """Strings in fields of a server's own, which may be the pieces of one text.
 
-Nothing says whether such a field holds a piece, a whole value, the text so far, or a label. So each
-string is screened alone, as anywhere, and a field's strings are also read as one text. An event
-waits while one of its strings could still be part of a match, and changes only if it was.
+Nothing says whether such a field holds a piece, a whole value, or the text so far. So each string is
+read in all three ways: alone, joined to its neighbours, and as the start of a longer one. It loses
+what any of them would hide, and its event waits until that is known.
 """
 
-import re
 import sys
 from bisect import bisect_left, bisect_right
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from operator import attrgetter
 from typing import Any
 
 from guardrails.engine import Edit, splice
-from guardrails.engine.rendering import unions
 from guardrails.engine.surrogates import join_surrogates
 from guardrails.gateway import vocabulary
 from guardrails.gateway.answer import AnswerScreen, TextBlock
@@ -23,10 +21,9 @@ from guardrails.gateway.codec import Document
 from guardrails.gateway.places import Holder, Key, Places
 from guardrails.gateway.voice import ASSISTANT
 
-# A field's text has ended once this many events have added nothing to it.
-QUIET_EVENTS = 32
-# A value may start with one digit or letter many times over, but a word said twice is a label.
-_WORD = re.compile(r"(?=...).*[^\W\d]")
+# A text has ended once this many events have added nothing to it, and what a field says this many
+# times in a row is a label.
+PATIENCE = 32
 
 Path = tuple[Any, ...]
 # The fields that a protocol knows, each with those that it knows inside it, or None for all.
@@ -39,24 +36,34 @@ class Piece:
     key: Key
     path: Path
     text: str
-    # Where it stands in its field's text.
+    # Where it stands in its field's joined text, and the length of the string before it, if it
+    # begins with that.
     start: int = 0
+    restates: int = 0
+    # The longest string near it that begins with it, once no longer one can come.
+    longest: str | None = None
     settled: bool = False
-    # The edits of that text which reach it, and those that it gets alone. Offsets are its own.
-    joined: Sequence[Edit] = ()
+    # The edits that reach it from other strings, and those that it gets alone. Offsets are its own.
+    shared: Sequence[Edit] = ()
     alone: Sequence[Edit] = ()
 
     @property
     def end(self) -> int:
         return self.start + len(self.text)
 
-    def share_of(self, edit: Edit) -> Edit:
+    def share_of(self, joined: Sequence[Edit]) -> list[Edit]:
         """A mask goes in the piece where its match starts."""
-        start = edit.start - self.start
-        return Edit(max(start, 0), edit.end - self.start, edit.text if start >= 0 else "")
+        first = bisect_right(joined, self.start, key=attrgetter("end"))
+        last = bisect_left(joined, self.end, key=attrgetter("start"))
+        return [
+            Edit(max(start - self.start, 0), end - self.start, mask if start >= self.start else "")
+            for start, end, mask in joined[first:last]
+            # A shorter match runs only into words that the string before has already shown.
+            if start >= self.start or end - start > self.restates
+        ]
 
     def write(self) -> None:
-        if self.settled and not self.joined:
+        if self.settled and not self.shared:
             return
         holder, keys = self.holder, [self.key]
         if type(holder) is dict and self.key not in holder:  # A rule has masked the key.
@@ -66,16 +73,24 @@ class Piece:
             holder[key] = self._masked(holder[key]) if self.settled else ""
 
     def _masked(self, screened: object) -> object:
-        """Hides what either reading would, given what screening the event made of this string."""
-        if screened != self.text and set(self.joined) <= set(self.alone):
+        """Hides what any reading would, given what screening the event made of this string."""
+        if screened != self.text and set(self.shared) <= set(self.alone):
             return screened
         if screened not in (self.text, splice(self.text, self.alone)):
             # Its key was a cue for more, and nothing says where.
-            return "".join(edit.text for edit in self.joined)
-        edits = [*self.joined, *self.alone]
-        masks = {edit.start: edit.text for edit in reversed(edits)}
-        spans = unions((edit.start, edit.end) for edit in edits)
-        return splice(self.text, ((start, end, masks[start]) for start, end in spans))
+            return "".join(edit.text for edit in _merged(self.shared))
+        return splice(self.text, _merged([*self.shared, *self.alone]))
+
+
+def _merged(edits: Iterable[Edit]) -> list[Edit]:
+    """Those that overlap become one, with the first mask that any of them has."""
+    merged: list[Edit] = []
+    for edit in sorted(edits):
+        if merged and edit.start < merged[-1].end:
+            start, end, mask = merged.pop()
+            edit = Edit(start, max(end, edit.end), mask or edit.text)
+        merged.append(edit)
+    return merged
 
 
 def known(names: Iterable[str], **inside: Known) -> Known:
@@ -108,64 +123,90 @@ def _pieces_at(holder: Holder, key: Key, name: str, familiar: Known, path: Path)
     return pieces
 
 
+@dataclass(slots=True)
+class _Draft:
+    """A string that a later one may extend, with the pieces that are it or a beginning of it."""
+
+    text: str
+    pieces: list[Piece]
+    age: int = 0
+
+
 class _Field:
-    """Reads a field's strings as one text, and gives each the masks that fall on it."""
+    """Gives each of a field's strings the masks that fall on it from the others."""
 
     def __init__(self, block: TextBlock, screen: AnswerScreen) -> None:
-        self.quiet = 0
+        # The strings of the last event that had any, and how many such events in a row had them.
+        self.said: list[str] = []
+        self.times = 0
+        self._quiet = 0
         self._block = block
         self._screen = screen
-        # The strings so far, while each begins with the one before: a label, or a growing text.
-        self._restatements: list[Piece] = []
         self._last: Piece | None = None
+        self._drafts: list[_Draft] = []
         self._waiting: deque[Piece] = deque()
 
     @property
-    def label(self) -> str | None:
-        return self._restatements[-1].text if self._restatements else None
+    def is_over(self) -> bool:
+        return max(self._quiet, self.times) >= PATIENCE
 
-    async def add(self, piece: Piece) -> None:
-        label = self.label
-        if piece.text != label:
-            self.quiet = 0
-        elif len(self._restatements) == 1 and _WORD.match(label):
-            self.quiet = QUIET_EVENTS
-        if self._last is None:
-            self._restatements.append(piece)
-            await self._join([piece])
-        elif label and piece.text.startswith(label):
-            self._restatements.append(piece)
-        else:
-            pieces, self._restatements = [*self._restatements[1:], piece], []
-            await self._join(pieces)
+    async def read(self, pieces: list[Piece]) -> None:
+        """Take what the next event has in this field, which may be nothing."""
+        self._quiet = 0 if pieces else self._quiet + 1
+        if said := [piece.text for piece in pieces]:
+            self.said, self.times = said, self.times + 1 if said == self.said else 1
+            self._line_up(pieces)
+            self._extend_drafts(pieces)
+            await self._block.feed("".join(said))
+        self._end_drafts(PATIENCE)
+        await self._settle(self._block.position)
 
     async def close(self) -> None:
-        if restatements := self._restatements[1:]:
-            await self._block.feed(restatements[-1].text[len(self._restatements[0].text) :])
-            self._waiting += restatements
         await self._block.close()
+        self._end_drafts(0)
         await self._settle(self._block.position if self._screen.stop else sys.maxsize)
 
-    async def _join(self, pieces: list[Piece]) -> None:
+    def _line_up(self, pieces: list[Piece]) -> None:
         for piece in pieces:
             if last := self._last:
                 # The halves of a surrogate pair count as one character.
-                shared = 2 - len(join_surrogates(last.text[-1] + piece.text[0]))
-                piece.start = last.end - shared
+                overlap = 2 - len(join_surrogates(last.text[-1] + piece.text[0]))
+                piece.start = last.end - overlap
+                piece.restates = len(last.text) if piece.text.startswith(last.text) else 0
             self._last = piece
         self._waiting += pieces
-        await self._block.feed("".join(piece.text for piece in pieces))
-        await self._settle(self._block.position)
+
+    def _extend_drafts(self, pieces: list[Piece]) -> None:
+        drafts = [*self._drafts, *(_Draft(piece.text, [piece]) for piece in pieces)]
+        self._drafts = []
+        # In this order, a string comes right after those that begin with it.
+        for draft in sorted(drafts, key=attrgetter("text"), reverse=True):
+            if self._drafts and self._drafts[-1].text.startswith(draft.text):
+                self._drafts[-1].pieces += draft.pieces
+            else:
+                self._drafts.append(draft)
+
+    def _end_drafts(self, age: int) -> None:
+        """Those that have reached this age. The others grow one event older."""
+        drafts, self._drafts = self._drafts, []
+        for draft in drafts:
+            if draft.age < age:
+                draft.age += 1
+                self._drafts.append(draft)
+            else:
+                for piece in draft.pieces:
+                    piece.longest = draft.text
 
     async def _settle(self, position: int) -> None:
-        edits = self._block.edits
-        while self._waiting and self._waiting[0].end <= position:
-            piece = self._waiting.popleft()
-            first = bisect_right(edits, piece.start, key=attrgetter("end"))
-            last = bisect_left(edits, piece.end, key=attrgetter("start"))
-            if first < last:
-                piece.joined = [piece.share_of(edit) for edit in edits[first:last]]
-                piece.alone = await self._edits_alone(piece.text)
+        waiting = self._waiting
+        while waiting and waiting[0].end <= position and (longest := waiting[0].longest):
+            piece = waiting.popleft()
+            shared = piece.share_of(self._block.edits)
+            if longest != piece.text:
+                edits = await self._edits_alone(longest)
+                shared += (edit for edit in edits if edit.start < len(piece.text))
+            if shared:
+                piece.shared, piece.alone = shared, await self._edits_alone(piece.text)
             piece.settled = True
 
     async def _edits_alone(self, text: str) -> Sequence[Edit]:
@@ -181,24 +222,28 @@ class Extras:
         self.fields: dict[Path, _Field] = {}
         self._screen = screen
         self._open_block = open_block
-        self._labels: dict[Path, str | None] = {}
+        self._labels: dict[Path, list[str]] = {}
         # For each event that waits: its pieces, and what the editor made of it.
         self._queue: deque[tuple[list[Piece], list[Document]]] = deque()
 
     async def read(self, pieces: list[Piece], last: bool) -> None:
         """Take one event's pieces. After the `last`, no text goes on."""
+        by_path: defaultdict[Path, list[Piece]] = defaultdict(list)
         for piece in pieces:
-            if piece.path not in self.fields:
-                if self._labels.get(piece.path) == piece.text:
+            by_path[piece.path].append(piece)
+        for path, own in by_path.items():
+            if self._labels.get(path) == [piece.text for piece in own]:
+                for piece in own:
                     piece.settled = True
-                    continue
-                self.fields[piece.path] = _Field(self._open_block("*", False), self._screen)
-            await self.fields[piece.path].add(piece)
+            elif path not in self.fields:
+                self._labels.pop(path, None)
+                self.fields[path] = _Field(self._open_block("*", False), self._screen)
         for path, field in list(self.fields.items()):
-            field.quiet += 1
-            if last or field.quiet > QUIET_EVENTS:
-                await field.close()
-                self._labels[path] = self.fields.pop(path).label
+            await field.read(by_path[path])
+            if last or field.is_over:
+                await self.fields.pop(path).close()
+                if field.times >= PATIENCE:
+                    self._labels[path] = field.said
 
     def hold(self, pieces: list[Piece], events: list[Document]) -> None:
         self._queue.append((pieces, events))
