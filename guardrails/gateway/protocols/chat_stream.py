@@ -26,13 +26,18 @@ from guardrails.gateway.protocols.editor import (
     whole_number,
 )
 from guardrails.gateway.protocols.extras import Piece, known, pieces_in
-from guardrails.gateway.protocols.plain import ChatChunk, CompletionsChunk, encode
+from guardrails.gateway.protocols.plain import (
+    ChatChoice,
+    ChatChunk,
+    CompletionsChunk,
+    encode,
+    fields_of,
+)
 from guardrails.gateway.protocols.signatures import Envelopes, signed_field
 from guardrails.gateway.voice import ASSISTANT
 
 IDENTITY = ("id", "object", "created", "model")
-PLAIN_CHUNK = {*IDENTITY, "choices", "usage", "system_fingerprint", "service_tier", "obfuscation"}
-PLAIN_CHOICE = {"index", "delta", "logprobs", "finish_reason"}
+PLAIN_CHUNK = fields_of(ChatChunk)
 CONTENT = ("content",)
 # Where routers such as LiteLLM and OpenRouter put a model's signed reasoning.
 SIGNED_LISTS = ("thinking_blocks", "reasoning_details")
@@ -41,9 +46,8 @@ _CALL = known(("name", "arguments", "input"))
 _DELTA = known(
     ("annotations",), function_call=_CALL, tool_calls=known((), function=_CALL, custom=_CALL)
 )
-KNOWN = known(
-    (PLAIN_CHUNK | {"error"}), choices=known((*PLAIN_CHOICE, "text", "message"), delta=_DELTA)
-)
+_CHOICE = known((*fields_of(ChatChoice), "text", "message"), delta=_DELTA)
+KNOWN = known((*PLAIN_CHUNK, "error"), choices=_CHOICE)
 
 
 @dataclass

@@ -1,8 +1,8 @@
 """Strings in fields of a server's own, which may be the pieces of one text.
 
-Nothing says whether such a field holds a piece, a whole value, or the text so far. So each string is
-read in all three ways: alone, joined to its neighbours, and as the start of a longer one. It loses
-what any of them would hide, and its event waits until that is known.
+Nothing says whether such a field holds a piece, a whole value, or the text so far. So each string
+is read in all three ways: alone, joined to its neighbours, and as the start of a longer one. It
+loses what any of them would hide, and its event waits until that is known.
 """
 
 import sys

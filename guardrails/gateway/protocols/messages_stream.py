@@ -23,7 +23,7 @@ from guardrails.gateway.protocols.editor import (
     whole_number,
 )
 from guardrails.gateway.protocols.extras import Piece, known, pieces_in
-from guardrails.gateway.protocols.plain import InputDelta, MessagesDelta, encode
+from guardrails.gateway.protocols.plain import InputDelta, MessagesDelta, encode, fields_of
 from guardrails.gateway.protocols.signatures import VOID, Envelopes
 from guardrails.gateway.voice import ASSISTANT
 
@@ -45,7 +45,7 @@ _BARE = known(("type", "index"))
 KNOWN = {
     "message_start": known(("type", "message")),
     "content_block_start": known(("type", "index", "content_block")),
-    "content_block_delta": known(("type", "index"), delta=known(("type", "citation"))),
+    "content_block_delta": known(fields_of(MessagesDelta), delta=known(("type", "citation"))),
     "content_block_stop": _BARE,
     "message_delta": known(("type", "delta", "usage")),
     "message_stop": _BARE,

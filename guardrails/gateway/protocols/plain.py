@@ -1,7 +1,8 @@
 """The events that only add to a text, which nearly all of a stream's are.
 
 Decoding into one of these checks in a single call that the event holds nothing else. Any that does
-not fit takes the general way, to the same result.
+not fit takes the general way, to the same result. The editors take the names of the fields that
+they know from here.
 """
 
 from typing import ClassVar, Literal
@@ -16,6 +17,11 @@ Null = UnsetType | None
 
 class Plain(Struct, forbid_unknown_fields=True, gc=False):
     pass
+
+
+def fields_of(shape: type[Plain]) -> frozenset[str]:
+    """As they are named in an event."""
+    return frozenset(shape.__struct_encode_fields__)
 
 
 def encode(event: Plain) -> bytes:

@@ -17,7 +17,7 @@ from guardrails.gateway.protocols.editor import (
     whole_number,
 )
 from guardrails.gateway.protocols.extras import Piece, known, pieces_in
-from guardrails.gateway.protocols.plain import ResponsesDelta, encode
+from guardrails.gateway.protocols.plain import ResponsesDelta, encode, fields_of
 from guardrails.gateway.protocols.responses_items import (
     PART_INDEXES,
     Transcript,
@@ -33,7 +33,7 @@ ADDRESS = ("item_id", "output_index", *PART_INDEXES)
 CONTENT_EVENTS = tuple(
     f"response.{name}." for name in ("content_part", "output_text", "refusal", "reasoning_text")
 )
-PLAIN_DELTA = {"type", "delta", "sequence_number", "logprobs", "obfuscation", *ADDRESS}
+PLAIN_DELTA = fields_of(ResponsesDelta).union(ADDRESS)
 
 DELTA_DECODER = Decoder(ResponsesDelta)
 _WHOLE_TEXTS = ("text", "refusal", "transcript", "name", "arguments", "input", "code", "command")
