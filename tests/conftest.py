@@ -5,6 +5,7 @@ from types import SimpleNamespace
 
 import pytest
 from django.contrib.auth.models import User
+from django.utils import timezone
 from hypothesis import HealthCheck, settings
 from playwright.sync_api import sync_playwright
 
@@ -49,6 +50,13 @@ def pytest_sessionfinish(session):
 def public_data():
     folder = os.environ.get("HOLDBACK_PUBLIC_DATA") or pytest.skip("needs HOLDBACK_PUBLIC_DATA")
     return Path(folder).resolve()
+
+
+@pytest.fixture
+def stopped_clock(monkeypatch):
+    """For a test that counts by day, so that midnight cannot fall in the middle of it."""
+    now = timezone.now()
+    monkeypatch.setattr(timezone, "now", lambda: now)
 
 
 @pytest.fixture

@@ -143,6 +143,7 @@ def test_marks_give_each_rule_its_false_positive_rate(cast):
     assert rates() == [("rule 1", 4, 0), ("rule 2", 1, 0)]
 
 
+@pytest.mark.usefixtures("stopped_clock")
 def test_stats_have_a_series_for_each_value(cast):
     yesterday = {"created_at": timezone.now() - timedelta(days=1), "stage": "output"}
     add_matches(cast.workspace, {}, {}, yesterday)
@@ -181,6 +182,7 @@ def test_queries_do_not_grow_with_the_matches(cast):
     assert queries_made() == with_one
 
 
+@pytest.mark.usefixtures("stopped_clock")
 def test_groups_come_in_pages_and_a_chart_has_a_limited_number_of_series(cast):
     models = [f"model-{number:03}" for number in range(queries.MAX_SERIES + 20)]
     add_matches(cast.workspace, *({"model_name": name} for name in [*models, models[-1]]))
@@ -193,6 +195,7 @@ def test_groups_come_in_pages_and_a_chart_has_a_limited_number_of_series(cast):
     assert (len(series), series[queries.THE_REST]) == (queries.MAX_SERIES + 1, [20])
 
 
+@pytest.mark.usefixtures("stopped_clock")
 def test_a_rule_is_counted_with_its_own_guardrail_under_whatever_name(cast):
     ours = {"guardrail_id": create_guardrail(cast.admin, {"name": "now"}).id}
     deleted = {"guardrail_id": ours["guardrail_id"] + 1, "guardrail_name": "gone"}

@@ -2,6 +2,7 @@ import random
 from collections import Counter
 from datetime import timedelta
 
+import pytest
 from django.utils import timezone
 
 from guardrails.workspaces.writes import update_workspace
@@ -9,6 +10,8 @@ from matches import batches, queries, tasks, writes
 from matches.filters import midnight
 from matches.models import Match
 from tests.matches.samples import add_match, add_matches
+
+pytestmark = pytest.mark.usefixtures("stopped_clock")
 
 
 def test_counts_equal_the_feed_for_any_filters_and_period(cast):
