@@ -140,6 +140,12 @@ def foldables_in(text: str) -> list[str]:
     return [forms[index][0] for index, _ in triggers.find(text.encode("utf-8", "surrogatepass"))]
 
 
+def compile_searches() -> None:
+    """They are otherwise compiled on first use, which takes too long for an event loop."""
+    _plain_search()
+    _caseless_search()
+
+
 @cache
 def _plain_search() -> Forms:
     return _search_for({chr(code): form for code, form in _PLAIN.items()})
