@@ -5,6 +5,7 @@ import logging
 from functools import lru_cache, partial
 from typing import Any
 
+from guardrails.engine.folding import compile_searches
 from guardrails.engine.rules import RULE_TYPES
 from guardrails.gateway.database import Database
 from guardrails.policies.models import Guardrail
@@ -47,6 +48,7 @@ class Guard:
         # A thread of its own, so that no guardrail waits for another that is slow to compile.
         database = Database("screener")
         try:
+            await database.run(compile_searches)
             self.screener = await database.run(
                 partial(
                     Screener, self._rules, workspace_id=self._workspace_id, monitor=self.monitor

@@ -4,6 +4,7 @@ from unittest.mock import Mock
 import pytest
 from django.db import OperationalError, connection
 
+from guardrails.engine import folding
 from guardrails.gateway.admission import directory, guard, lease
 from guardrails.keys.writes import create_key, update_key
 from guardrails.policies.writes import create_guardrail, update_guardrail
@@ -45,6 +46,16 @@ def test_a_screener_is_built_once_for_as_long_as_its_rules_stand(node, cast, mon
     assert builds.call_count == 1
     update_guardrail(cast.owner, guardrail, {"mode": "monitor"})
     assert not node.admit(secret).guardrail.screener.alters("input")
+
+
+def test_no_folding_search_is_left_to_compile_on_the_event_loop(node, cast):
+    create_guardrail(cast.owner, {"name": "g", "rules": keyword("a"), "is_default": True})
+    _, secret = create_key(cast.owner, {"name": "app"})
+    searches = (folding._plain_search, folding._caseless_search)
+    for search in searches:
+        search.cache_clear()
+    node.admit(secret)
+    assert [search.cache_info().currsize for search in searches] == [1, 1]
 
 
 def test_a_guardrail_that_cannot_be_built_lets_nothing_through(node, cast, monkeypatch):
