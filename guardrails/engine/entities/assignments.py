@@ -20,7 +20,7 @@ from guardrails.engine.tables import Tables
 # Calls, subscripts, attributes and types: code that fetches a secret is not one.
 _CODE = re.compile(
     r"[(\[]|[!&*@]*[A-Za-z_$][\w$]*(?:[(\[<]|(?:\??\.|::|->)[A-Za-z_]\w+(?:$|[^\w!@#]))"
-    r"|\w+[)}\]:,]+(?:$|[A-Za-z_]+\b)|[A-Za-z@$]{1,2}'|&(?:lt|#x3C);"
+    r"|\w+[)}\]:,]+(?:$|\.?[A-Za-z_]+\b)|[A-Za-z@$]{1,2}'|&(?:lt|#x3C);"
 )
 _DOTTED_TOKEN = re.compile(r"(?=.*[A-Za-z0-9]{20})(?!.*(?:[A-Z][a-z]{4,16}){2})[\w.-]+$")
 _NAME_AND_YEAR = re.compile(r"[A-Z][a-z]+\.[A-Za-z]+\d{4}\W*$")
@@ -30,7 +30,7 @@ _TRANSLATION = re.compile(rf"{FOREIGN_PASSWORD}$|(?=\D*[\u3040-\ud7a3]\D*$).*{FO
 # A line of a settings file, or the next of libpq's. An argument is indented or follows a comma.
 _STARTS_SETTING = re.compile(r"(?:\A|\n)[\w.-]{0,40}\Z|\b(?:user|host|dbname|port)=[\w.-]+ \Z")
 _LOCATION = re.compile(
-    r"https?://|arn:|projects/|(?:~|\.{0,2})/[a-z._-]+/|/(?:root|app|tmp)$|[A-Z]:\\"
+    r"https?://|arn:|projects/|(?:[~#]|\.{0,2})/(?:[a-z._-]+|Users)/|/(?:root|app|tmp)$|[A-Z]:\\"
     r"|[A-Z]+(?:_[A-Z0-9]+)+$"
 )
 _WORDS = re.compile(r"_*[A-Za-z]+\d{0,3}(?:[_.:/ -]+(?:[A-Za-z]+\d{0,3}|\d{1,4}))*_*$")
@@ -71,14 +71,12 @@ def _assigned(match: Match[str], _: Tables) -> tuple[int, int] | None:
 def _assigned_in_prose(match: Match[str], tables: Tables) -> tuple[int, int] | None:
     """These words label forms and translations more often than they name variables."""
     value = match["secret"]
-    has_sign = not match["operator"].endswith((" is ", " is: "))
     is_seen = match["name"][-1].isascii() or match["quote"] or _TYPED.match(value)
-    fits = has_sign and has_digit(value) and is_seen
-    return _assigned(match, tables) if fits else None
+    return _assigned(match, tables) if has_digit(value) and is_seen else None
 
 
 def _abbreviated(match: Match[str], _: Tables) -> tuple[int, int] | None:
-    """`pass` and `pw` mean other things too, so the value or a user's name must bear them out."""
+    """These names mean other things too, so the value or a user's name must bear them out."""
     value, before = match["secret"], text_before(match)
     if len(value) >= SURELY_SECRET:
         return match.span("secret")
@@ -215,16 +213,20 @@ def _is_token(match: Match[str], value: str) -> bool:
 _SUFFIX = r"(?:_(?:[0-9]{1,2}|PROD|PRODUCTION|LIVE|STAGING|DEV|TEST|OLD|NEW))?"
 _IS = r"(?: (?:for|of|to) [\w .@-]{1,32}?)? is:? "
 _OWNER = r"(?<=db|admin|user|smtp|mail|root|ftp|sql)"
+_REPEATED = "(?:[12]|_?confirm(?:ation)?)"
 _NAME = (
-    r"(?P<name>(?i:(?P<password>pass(?:word|wd|phrase)|(?<![a-z])pwd|(?<!_to|rst|ond|one)_pass"
-    rf"|{_OWNER}(?:pass|pwd|_pw)|requirepass)"
+    rf"(?P<name>(?i:(?P<password>pass(?:word{_REPEATED}?|wd|phrase|code)|(?<![a-z])pwd"
+    rf"|(?<!_to|rst|ond|one)_pass|{_OWNER}(?:pass|pwd|_pw)|requirepass)"
     r"|secret(?:[_-]?key(?:_base)?)?|token|credentials"
     r"|(?:api|app|access|auth|private|shared|signing|encryption|master|license|subscription)"
     r"[_ -]?key|_key|(?<=[?&])key))"
     rf"{_SUFFIX}"
 )
+# Assignments in C, Go, Visual Basic and R, and a comparison.
+_BEFORE_LITERAL = r"(?:\[[0-9]{0,3}\] ?=| (?:As )?[Ss]tring =| <-| ===?)"
 _OPERATOR = (
-    r"(?P<operator>: ?&?[A-Za-z][\w\[\]]{1,15}(?: \| None)? ?= ?(?=\\?[\"'])"
+    r"(?P<operator>(?:: ?&?[A-Za-z][\w\[\]]{1,15}(?: \| None)? ?="
+    rf"|{_BEFORE_LITERAL}) ?(?=\\?[\"'])"
     r"|(?:\\?[\"']|\*\*)?\]?[ \t]{0,32}(?::=|=>|:\*\*(?= )|[:=])[ \t]{0,32}"
     rf"(?:[bru](?=\\?[\"']))?|{_IS})"
 )
@@ -249,19 +251,23 @@ _VALUE = (
     rf"|{_BARE_FIRST}(?!['\\])(?P<secret>(?:{_BARE}|{_NOT_NEXT_PARAMETER}|{_NOT_CLOSING}){{4,}}+))"
     r"(?=(?P<line_end>[\r\n]|\\n|\Z)?)"
 )
-_FOREIGN_NAME = rf"(?P<name>(?P<password>{FOREIGN_PASSWORD}))"
+_TO_SIGN = r"[\\\"'*\] \t]{0,35}[:=]"
+_FOREIGN_NAME = rf"(?P<name>(?P<password>{FOREIGN_PASSWORD}))(?={_TO_SIGN})"
 # How a name and its value are joined where there is no operator.
 _LINK = (
     r"(?:(?P<pair>\\?[\"']?,?(?:[ \t\r\n]|\\n){1,24}\\?[\"']?(?i:value)\\?[\"']?[:=] ?)"
     r"|(?:(?P<argument>\\?[\"'], ?)|(?<=set[A-Za-z]{5,10})\(| (?:\|\||\?\?) )(?=\\?[\"'])"
     r"| (?:(?=\\?[\"'])"
-    r"|(?<=(?:--[a-z-]{4,24}|ENV \w{4,40}|login \S{1,32} password|requirepass) )(?!-)))"
+    r"|(?<=(?:--[a-z-]{4,24}|ENV \w{4,40}|login \S{1,32} password|requirepass|IDENTIFIED BY) )"
+    r"(?!-)))"
 )
 _ELEMENT = r"(?P<element>>)(?P<secret>[^<\s\"\\]{4,256}+)(?=</)"
 _LINK_TRIGGER = (
     r"(?:>|[\\\"']{0,2},?(?:\s|\\n){1,24}[\\\"']{0,2}value|\\?[\"'],|[ (]\\?[\"']| [|?][|?])"
 )
-_NAME_ENDS = r"(?:pass(?:word|wd|phrase)?|pwd|_pw|secret|token|credentials|key|_base)"
+_NAME_ENDS = (
+    rf"(?:pass(?:word{_REPEATED}?|wd|phrase|code)?|pwd|_pw|secret|token|credentials|key|_base)"
+)
 
 SECRET_ASSIGNMENT = Entity(
     name="secret_assignment",
@@ -269,15 +275,16 @@ SECRET_ASSIGNMENT = Entity(
     group="secret",
     matches="The value given to a name ending in `password`, `secret`, `token` or `api_key`, in "
     "`.env` files, YAML, JSON, XML, code, SQL, URLs, connection strings, command lines or "
-    "a sentence such as `my password is hunter2`. `password` in seventeen languages, and `pass` "
-    "or `pw` after a user's name or before letters and digits",
+    "a sentence such as `my password is hunter2`. `password` in twenty-two languages, and "
+    "`pass` or `pw` after a user's name or before letters and digits. A generated value after any "
+    "name ending in `key`",
     leaves="Placeholders, variables, calls, types and paths; a plain word in a sentence; remarks "
     "such as `8-20` or `SHA256`; a column of passwords; a password passed by position",
     detectors=(
         Detector(
             pattern=_NAME + _OPERATOR + _VALUE,
-            trigger=rf"(?i){_NAME_ENDS}{_SUFFIX}(?:[\\\"'*\]]{{0,3}}[ \t]{{0,32}}[:=]| is[: ])"
-            rf"|{_NAME_ENDS}{_SUFFIX} (?:for|of|to) ",
+            trigger=rf"(?i){_NAME_ENDS}{_SUFFIX}(?:[\\\"'*\]]{{0,3}}[ \t]{{0,32}}[:=]| is[: ]"
+            rf"| (?:for|of|to) |{_BEFORE_LITERAL})",
             reach=64,
             validate=_assigned,
         ),
@@ -285,14 +292,14 @@ SECRET_ASSIGNMENT = Entity(
             pattern=_FOREIGN_NAME + _OPERATOR + _VALUE,
             # Given `??` as a literal, Hyperscan would stop at every character of Chinese prose.
             # In one group with the words, `?` would keep it from skipping any prose at all.
-            trigger=rf"{LATIN_TRIGGER}[\\\"'*\] \t]{{0,35}}[:=]"
-            r"|\?(?:[:=]|[\\\"'*\] \t]{1,35}[:=])[ \t]{0,32}[!->@-~]",
+            trigger=rf"{LATIN_TRIGGER}{_TO_SIGN}|[?\x80]{{2}}{_TO_SIGN}[ \t]{{0,32}}[!->@-~]",
             reach=92,
             validate=_assigned_in_prose,
         ),
         Detector(
-            pattern=rf"{START}(?<!_)(?P<name>(?i:pass|pw))(?! is| for| of| to){_OPERATOR}{_VALUE}",
-            trigger=r"(?i)(?:pass|pw)[\\\"'*\]]{0,3}[ \t]{0,32}[:=]",
+            pattern=rf"{START}(?<!_)(?P<name>(?i:pass|pw|psk))(?! is| for| of| to)"
+            rf"{_OPERATOR}{_VALUE}",
+            trigger=rf"(?i)(?:pass|pw|psk)(?:[\\\"'*\]]{{0,3}}[ \t]{{0,32}}[:=]|{_BEFORE_LITERAL})",
             reach=40,
             validate=_abbreviated,
         ),
@@ -301,7 +308,7 @@ SECRET_ASSIGNMENT = Entity(
             rf"(?:{_ELEMENT}|{_LINK}{_VALUE})",
             trigger=rf"(?i)(?:{_NAME_ENDS}|identified by){_SUFFIX}{_LINK_TRIGGER}"
             rf"|(?:--[a-z-]{{0,24}}|ENV \w{{0,40}}|login \S{{1,32}} ){_NAME_ENDS}{_SUFFIX} "
-            rf"|requirepass{_SUFFIX} ",
+            rf"|requirepass{_SUFFIX} |identified by ",
             reach=84,
             validate=_linked,
         ),

@@ -15,7 +15,7 @@ from guardrails.engine.entities.placeholders import (
 from guardrails.engine.entities.url_passwords import URL_PASSWORD
 from guardrails.engine.tables import Tables
 
-_LABELLED = r"\\?[\"']?[ \t]{0,8}(?:[:=]|is)?[ \t]{0,8}\\?[\"'`]?"
+_LABELLED = r"\\?[\"']?\]?[ \t]{0,8}(?:[:=]|=>|is)?[ \t]{0,8}\\?[\"'`]?"
 
 _SCHEME = r"(?:, ?\\?[\"'])?(?:basic|token|bot|(?:api-?)?key) "
 # The header's name may be far back, so `; ` after another cookie stands for it.
@@ -91,9 +91,9 @@ CREDENTIALS = (
         name="bearer_token",
         title="Authorization header or session cookie",
         group="secret",
-        matches="The token after `Bearer`, or after `Authorization:` and `Basic`, `Token`, `Bot`, "
-        "`Key` or no scheme; the `auth` value in Docker's and npm's settings; session cookies such "
-        "as `sessionid` and `connect.sid`",
+        matches="The token after `Bearer`, or after `Authorization:` with any scheme or none; the "
+        "`auth` value in Docker's and npm's settings; session cookies such as `sessionid` and "
+        "`connect.sid`",
         leaves="Placeholders such as `$TOKEN` and `YOUR_API_KEY`; the word in a sentence",
         detectors=(
             Detector(
@@ -105,8 +105,8 @@ CREDENTIALS = (
                 validate=_header_token,
             ),
             Detector(
-                pattern=r"(?i:authorization)\\?[\"']?: ?\\?[\"']?(?!AWS4-)"
-                r"(?P<secret>[A-Za-z0-9_~+/.-]{20,}+={0,2})(?![(\[])",
+                pattern=r"(?i:authorization)\\?[\"']?: ?\\?[\"']?(?:[A-Z][A-Za-z-]{2,15} )?"
+                r"(?!AWS4-)(?P<secret>(?:\.?[A-Za-z0-9_~+/-]){20,}+={0,2})(?![(\[])",
                 trigger=r"(?i)authorization[\\\"']{0,2}:",
                 reach=16,
                 validate=_random_token,

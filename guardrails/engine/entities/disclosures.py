@@ -20,93 +20,136 @@ from guardrails.engine.tables import Tables
 
 # `password` in other languages. A trigger reads only ASCII, so it can spell only the first list.
 _IN_LATIN_LETTERS = (
-    "passwort|kennwort|contraseña|senha|mot de passe|wachtwoord|hasło|lösenord|şifrem?|mật khẩu"
-    "|kata sandi"
+    "passwort|kennwort|contrase[ñn]a|(?:mi|tu|su) clave|senha|mot de passe|(?-i:mdp)|wachtwoord"
+    "|has[łl]o|heslo|lösenord|salasana|şifrem?|mật khẩu|kata sandi"
 )
-LATIN_TRIGGER = r"(?i:wort|contrase\?a|senha|passe|woord|has\?o|senord|ifrem?|t kh\?u|sandi)"
-_IN_OTHER_SCRIPTS = "пароль|密[码碼]|パスワード|비밀번호|كلمة (?:المرور|السر)|पासवर्ड"
+LATIN_TRIGGER = (
+    r"(?i:wort|ntrase[?n]a|clave|senha|passe|mdp|woord|h[ae]s[?l]o|senord|lasana|ifrem?|t kh\?u"
+    "|sandi)"
+)
+_IN_OTHER_SCRIPTS = (
+    "пароль|密[码碼]|口令|パスワード|暗証番号|비밀번호|비번|패스워드|كلمة (?:المرور|السر)|رمز عبور"
+    "|סיסמה|पासवर्ड|รหัสผ่าน"
+)
 FOREIGN_PASSWORD = f"(?i:{_IN_LATIN_LETTERS}|{_IN_OTHER_SCRIPTS})"
 
 _VERB = (
-    r"was|to|(?:has been |was |is )?(?:re)?set to|is now|will be|ist|lautet|est|es|é|è|is|är"
+    r"is|was|be|BY|to|(?:has been |was |is )?(?:re)?set to|is now|will be|ist|lautet|est|es|é|è|är"
     r"|là|adalah|это|هي"
 )
+# Chinese, Japanese and Korean put no space before a verb or a particle.
+_PARTICLE = r"[就还也已被重设設置修更改]{0,4}[是为為成]|[はを는를]、?"
+_BREAK = r"(?:\r?\n){1,2}"
 _LINK = (
-    rf"(?:(?P<verb> (?:{_VERB}):? |(?:[是为為は]|는):? ?| \([a-z]{{3,12}}\): )| [-—|] |:\n"
-    r"|(?P<sign>(?:\\?[\"'])? ?[:=] ?)| )"
+    rf"(?:(?P<verb>(?: (?:{_VERB})|'s| ?(?:{_PARTICLE}))(?: ?:)? ?(?:{_BREAK})?"
+    rf"(?<![a-z])| \([a-z]{{3,12}}\): )| (?:[-—|→]|->) |:{_BREAK}"
+    r"|(?P<sign>(?:\\{0,3}[\"'])?(?: ?[:=] ?|(?<=\")>))|[ \t】]{1,8})"
 )
-_OPENING = r"(?:(?P<quote>\\?\"|['`“「])|(?P<bold>\*\*))?"
+# Says which password is meant: `the password for the wifi is`, `пароль от почты:`.
+_WHICH = (
+    r"(?P<which> (?:for|of|on|to|I|für|voor|pour|d[aeou]|del|от|для|(?i:wi-?fi))"
+    rf"(?: [\w@.-]{{1,32}}+){{0,3}}?)(?: (?:{_VERB})(?: ?:)?| ?:) "
+)
+# Before one of JSON's own marks, a quote closes a string.
+_OPENING = r"(?:(?P<quote>\\{0,3}\"(?![,:\]}])|['`“‘「])|(?P<bold>\*\*))?"
 _IN_VALUE = r"[!#-&(-\[\]-_a-~]"
-_PASSWORD = rf"{_LINK}{_OPENING}(?P<secret>{_IN_VALUE}{{6,64}}+)(?!{_IN_VALUE})"
+_MARK = r"[!#-&(-/:-@\[\]-_{-~]"
+# A letter beside a digit, or a capital after a small letter. No plain word has either.
+_MIXED = rf"(?:[A-Za-z]{_MARK}?[0-9]|[0-9]{_MARK}?[A-Za-z]|[a-z]{_MARK}{{0,3}}[A-Z])"
+_LOOKS_TYPED = rf"(?={_IN_VALUE}{{0,62}}?(?:{_MIXED}|[0-9]{{6}}))"
+_PASSWORD = rf"{_OPENING}{_LOOKS_TYPED}(?P<secret>{_IN_VALUE}{{6,64}}+)(?!{_IN_VALUE})"
 _KEY = (
     rf"{_OPENING}(?P<secret>[A-Za-z0-9_-]{{24}}[A-Za-z0-9_+/-]{{0,200}}+={{0,2}}+)"
     r"(?![A-Za-z0-9_+/(-]|\.[A-Za-z0-9])"
 )
 
 # The trigger for names that it cannot spell, which must not fire at every Latin word. Given `??`
-# as a literal, Hyperscan would stop at every character of Chinese prose.
-_DIGIT_AFTER_SCRIPT = re.compile(
-    r"[?\x80]{2}(?:[ :=|\n-]{0,3}| \? )(?:[!-/:->@-~]{1,16}\d|\d[!->@-~]{5})"
+# as a literal, or a bound on the gap, Hyperscan would stop at every character of Chinese prose.
+_VALUE_AFTER_SCRIPT = re.compile(
+    rf"[?\x80]{{2}}(?:[ \t\r\n:=|>\\\"'`*-]*|:? \? ?)(?:(?:[!->@-~]\??)*{_MIXED}|\d{{6}})"
 )
-_REACH = 40
-_MIXED = re.compile(r".*(?:[A-Za-z][\W_]?[0-9]|[0-9][A-Za-z])")
+_REACH = 80
+_LETTER_AND_DIGIT = re.compile(r".*(?:[A-Za-z][\W_]?[0-9]|[0-9][A-Za-z])")
 _DIGITS = re.compile(r"[0-9]{6,16}$")
-_VARIED = re.compile(r"(?=.*[a-z]).*[A-Z]|.*[!#$%&*@^]")
+_VARIED = re.compile(r"(?=.*[a-z]).*[A-Z]|.*[!#$%&*@^]|[a-z0-9]*\d[a-z]*\d[a-z0-9]*$")
 _CODE_OR_PLACE = re.compile(
-    r"[(\[<{/~-]|&#?\w+;|[\w.]+(?:[(\[][\w,.]*[)\]]*$|=)|.*(?://|@[\w.-]+\.[a-z]{2,}$|\.[a-z]{2,4}$)"
+    r"[(\[<{/~-]|[+.].*[+.]$|&#?\w+;|[\w.]+(?:[(\[][\w,.]*[)\]]*$|=)"
+    r"|.*(?://|@[\w.-]+\.[a-z]{2,}$|\.[a-z]{2,4}$)"
 )
-_NEXT_PARAMETER = re.compile(r"[;&,][A-Za-z][a-z_]{1,24}(?:[A-Z][a-z]+){0,3}=|;[A-Z][a-z]{3,}$")
+_WHAT_FOLLOWS = re.compile(
+    r"[;&,][A-Za-z][a-z_]{1,24}(?:[A-Z][a-z]+){0,3}=|;[A-Z][a-z]{3,}$|</[A-Za-z:]{3,}>"
+)
+_NAME_OR_ADDRESS = re.compile(r"0x|(?!.*[A-Za-z0-9]{16})(?:.*[_/-])?[A-Za-z][a-z]{4,}[_/-]")
 _SENTENCE_ENDS = ",.:;"
 
 
-def _password(match: Match[str], _: Tables) -> tuple[int, int] | None:
-    value, start = _NEXT_PARAMETER.split(match["secret"])[0], match.start("secret")
+def _password(match: Match[str], needs_verb: bool) -> tuple[int, int] | None:
+    value, start = _WHAT_FOLLOWS.split(match["secret"])[0], match.start("secret")
     if match["bold"]:
         value = value.rstrip(_SENTENCE_ENDS).removesuffix("**")
     if not match["quote"]:
         value = value.rstrip(_SENTENCE_ENDS)
-    fits = is_generated(value) or (not match["sign"] and _is_chosen(value, bool(match["verb"])))
+    is_told = bool(match["verb"] or not (needs_verb or match["which"]))
+    may_be_variable = match["sign"] and not match["quote"] and not match["sign"].endswith(">")
+    fits = is_generated(value) or (not may_be_variable and _is_chosen(value, is_told))
     return (start, start + len(value)) if fits else None
 
 
-def _password_with_digit(match: Match[str], tables: Tables) -> tuple[int, int] | None:
-    as_trigger_reads = match[0][:_REACH].encode("ascii", "replace").decode()
-    return _password(match, tables) if _DIGIT_AFTER_SCRIPT.search(as_trigger_reads) else None
-
-
-def _is_chosen(value: str, has_verb: bool) -> bool:
+def _is_chosen(value: str, is_told: bool) -> bool:
     """Whether this looks like a password that a person made up."""
     if _CODE_OR_PLACE.match(value) or is_description(value) or is_placeholder(value):
         return False
-    if has_verb:
-        return bool(_MIXED.match(value) or _DIGITS.match(value))
-    return bool(_MIXED.match(value) and _VARIED.match(value))
+    if is_told:
+        return bool(_LETTER_AND_DIGIT.match(value) or _DIGITS.match(value))
+    return bool(_LETTER_AND_DIGIT.match(value) and _VARIED.match(value))
 
 
 def _key(match: Match[str], _: Tables) -> tuple[int, int] | None:
     value = match["secret"]
-    if value.startswith("0x") or is_placeholder(value) or names_no_secret(match):
+    if _NAME_OR_ADDRESS.match(value) or is_placeholder(value) or names_no_secret(match):
         return None
-    return match.span("secret") if is_random(value) else None
+    # Outside a program's own constants, a bare `key` is often the hash or UUID of a record.
+    may_be_hash = match[0][:3].lower() == "key" and not (match["quote"] and match["sign"] == " = ")
+    fits = is_generated(value) or (is_random(value) and not may_be_hash)
+    return match.span("secret") if fits else None
 
+
+def _after_latin(match: Match[str], _: Tables) -> tuple[int, int] | None:
+    return _password(match, needs_verb=True)
+
+
+def _after_script(match: Match[str], tables: Tables) -> tuple[int, int] | None:
+    if not _VALUE_AFTER_SCRIPT.search(match[0][:_REACH].encode("ascii", "replace").decode()):
+        return None
+    # Russian, Arabic and Chinese often do without the verb.
+    return _key(match, tables) if match["key"] else _password(match, needs_verb=False)
+
+
+_PASSWORD_WORDS = r"pass(?:word|wd|code)|pwd|(?:_|my )pass"
+_KEY_IN_CHINESE = "[密秘][钥鑰]|令牌"
+_KEY_WORDS = "key|token|secret|_pat"
 
 DISCLOSURES = (
     Detector(
-        pattern=rf"(?i:passw(?:or)?d|pwd|_pass|{_IN_LATIN_LETTERS}){_PASSWORD}",
-        trigger=rf"(?:(?i:passw(?:or)?d|pwd|_pass)|{LATIN_TRIGGER})[ :=?\\\"']",
+        pattern=rf"(?i:{_PASSWORD_WORDS}|(?<![a-z])pw|{_IN_LATIN_LETTERS})"
+        rf"(?:{_LINK}|{_WHICH}){_PASSWORD}",
+        trigger=rf"(?:(?i:{_PASSWORD_WORDS}|pw)|{LATIN_TRIGGER})[ \t\r\n:=?\\\"']",
         reach=16,
-        validate=_password,
+        validate=_after_latin,
     ),
     Detector(
-        pattern=rf"(?i:{_IN_OTHER_SCRIPTS}|密[钥鑰]|令牌){_PASSWORD}",
-        trigger=_DIGIT_AFTER_SCRIPT.pattern,
+        pattern=rf"(?i:{_IN_OTHER_SCRIPTS}|{_KEY_IN_CHINESE})"
+        rf"(?:{_LINK}|{_WHICH}|(?=[A-Za-z0-9“「])){_PASSWORD}"
+        rf"|(?P<key>(?i:{_KEY_IN_CHINESE}|токен|トークン|토큰)){_LINK}{_KEY}",
+        trigger=_VALUE_AFTER_SCRIPT.pattern,
         reach=_REACH,
-        validate=_password_with_digit,
+        validate=_after_script,
     ),
     Detector(
-        pattern=rf"(?i:api[ -]?key|token|secret)(?: provided:)? {_KEY}",
-        trigger=r"(?i:key|token|secret|provided:) [!-~]{24}",
-        reach=48,
+        pattern=rf"(?i:api[ -]?(?:key|schlüssel|ключ|キー|키)|cl(?:é|ave) api|{_KEY_WORDS})"
+        rf"(?: provided)?(?:{_LINK}|{_BREAK}){_KEY}",
+        trigger=rf"(?i:{_KEY_WORDS}|api[ -]?\?|[?e] api|ssel)[^a-z](?s:.){{0,36}}[\w-]{{23}}",
+        reach=80,
         validate=_key,
     ),
 )

@@ -33,14 +33,18 @@ _DESCRIPTION = re.compile(
     """
 )
 _NOT_SECRET = re.compile(
-    r"(?i)(?:public(?:_?key)?|publishable|page|pagination|next|starting|continuation|idempotency"
-    r"|cache|(?<![a-z])(?:lock|change)|:[0-9]{12}:)[_-]?$"
+    r"(?i)(?:pub(?:lic)?(?:_?key)?|publishable|page|pagination|next|starting|continuation|idempotency"
+    r"|cache|clientrequest|(?<![a-z])(?:lock|change)|:[0-9]{12}:)[_-]?$"
+    r"|(?:public|pagination|continuation|idempotency|correlation) $"
 )
 # A word, a number or a mark. Code and names have long ones, and a generator's output has few.
 _PIECE = re.compile(r"[A-Z]?[a-z]+|[A-Z]+|[0-9]+|.")
 _WRITTEN = re.compile(
     r"[$#%]?[{(\[<]+[\w.:-]+[})\]>]+$|[\w.\[\]]+\([\w,.]*\);?$|.*(?:[a-z]{6}|[A-Z]{7}|\*{4}|\.{3})"
 )
+_NO_CODE_MARKS = re.compile(r"(?i)(?!.*(?:pwd|pass|key|api))[a-z0-9!@#$%^&*+?~]+$")
+_LONG_WORD = re.compile("[A-Z][a-z]{3,}|[a-z]{4,}")
+_UNPRONOUNCEABLE = re.compile(r"(?i)^[^aeiouy]+$|[^aeiouy]{5}|q[^ul]|[jvz][^aeiouy]")
 # Anything this long is taken unread, so that a refusal never costs more than this.
 SURELY_SECRET = 256
 
@@ -53,9 +57,17 @@ def is_placeholder(value: str) -> bool:
 
 def is_generated(value: str) -> bool:
     """Whether a password generator made this, which may put any mark anywhere."""
-    if len(value) < 10 or value in (value.lower(), value.upper()) or _WRITTEN.match(value):
+    if len(value) < 8 or value in (value.lower(), value.upper()):
         return False
-    return 2 * len(_PIECE.findall(value)) > len(value)
+    if _NO_CODE_MARKS.match(value) and _share_of_words(value) < 0.45:
+        return True
+    is_in_pieces = len(value) >= 10 and 2 * len(_PIECE.findall(value)) > len(value)
+    return is_in_pieces and not _WRITTEN.match(value)
+
+
+def _share_of_words(value: str) -> float:
+    words = (word for word in _LONG_WORD.findall(value) if not _UNPRONOUNCEABLE.search(word))
+    return sum(map(len, words)) / len(value)
 
 
 def is_random(value: str) -> bool:

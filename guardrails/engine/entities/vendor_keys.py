@@ -94,7 +94,7 @@ VENDOR_KEYS = (
         "api_key_openrouter", "OpenRouter API key", "`sk-or-v1-`", _format("sk-or-v1-", _ALNUM, 32)
     ),
     _key("api_key_groq", "Groq API key", "`gsk_`", _format("gsk_", _ALNUM, 40)),
-    _key("api_key_xai", "xAI API key", "`xai-`", _format("xai-", _ALNUM, 40)),
+    _key("api_key_xai", "xAI API key", "`xai-`", _format("xai-", "[A-Za-z0-9_]", 40)),
     _key("api_key_perplexity", "Perplexity API key", "`pplx-`", _format("pplx-", _ALNUM, 40)),
     _key(
         "huggingface_token",

@@ -37,7 +37,7 @@ KEYS = {
     "api_key_google": "AIza<u35> GOCSPX-<u28> ya29.<u120>",
     "api_key_openrouter": "sk-or-v1-<h64>",
     "api_key_groq": "gsk_<a52>",
-    "api_key_xai": "xai-<a80>",
+    "api_key_xai": "xai-<a80> xai-<a9>_<a70>",
     "api_key_perplexity": "pplx-<a48>",
     "huggingface_token": "hf_<a34> api_org_<a34>",
     "replicate_token": "r8_<a37>",
@@ -126,6 +126,8 @@ IN_CONTEXT = {
         authorization: token «<h40>».
         Authorization: Bot «<a26>.<a6>.7<u37>»⏎Authorization: Api-Key «<a8>.7<a31>»
         Authorization: «7<a39>»⏎header.Set("Authorization", "Basic «dXNlcjpodW50ZXIy»")
+        Authorization: SSWS «7<a39>». Authorization: DeepL-Auth-Key «7<h31>»:fx
+        headers["Authorization"] = "Basic «dXNlcjpodW50ZXIy»"; 'Authorization' => 'Key «7<a20>»'
         Authorization: AWS4-HMAC-SHA256-EXTENDED x, authorization: required_for_all_requests
         {"auths": {"registry.example.com": {"auth": "«am86aHVudGVyMmh1bnRlcg==»"}}}
         _auth=«am86aHVudGVyMmh1bnRlcg==»⏎{"auth": "ClientKeyStore"}⏎use_auth = BasicCredential
@@ -206,6 +208,30 @@ IN_CONTEXT = {
         PresharedKey = «7<b42>=»⏎requirepass «Sw0rdfish»⏎/maps?key=«7<h31>»&sort_key=name&key=name
         source.setPassword("«Sw0rdfish»"); env.DB_PASSWORD || "«Sw0rdfish»"; getPassword("db12")
         mysql -u root -p«Tr0ub&4dor» shop
+        password1=«Tr0ub4dor»&password2=«Tr0ub4dor» {"password_confirmation": "«swordfish»"}
+        char pass[] = "«Tr0ub4dor»"; var password string = "«swordfish»"; api_key <- "«<a20>»"
+        if password == "«swordfish»": psk="«Tr0ub4dor»"⏎Passcode: «839201»
+        CREATE USER a IDENTIFIED BY «Tr0ub4dor»⏎WITH mysql_native_password BY '«Tr0ub4dor»';
+        <property name="password">«Tr0ub4dor»</property> "{\\\"password\\\":\\\"«Tr0ub4dor»\\\"}"
+        password: “«Tr0ub4dor»”⏎Password⇥«Tr0ub4dor»⏎Password -> «Tr0ub4dor», my pass is «hunter22»
+        Your password is:⏎⏎«Tr0ub4dor»⏎The password on my laptop is «Tr0ub4dor»
+        Password for jo@acme.com: «Tr0ub4dor». Das Passwort für das WLAN ist «Sommer2024»
+        Пароль от почты: «qwerty123», пароль «qwerty123», mi clave es «Verano2024»
+        Sign in with password «admin123» or set the password to «correcthorsebatterystaple1»
+        账号admin，密码«abc123456»，密码已重置为 «Tr0ub4dor»，我的token是«a1B2c3<a26>»
+        パスワードを«Tr0ub4dor»に変更。【パスワード】«Tr0ub4dor» APIキーは«a1b2c3<h26>»です
+        비밀번호를 «Tr0ub4dor»로 바꿨어요. API 키: «a1b2c3<h26>» 토큰: «a1b2c3<h26>»
+        密码管理器1Password很好用。密码是bcrypt加密的。トークンは128000です。密码保存在KeePassXC里
+        忘记密码，iPhone13怎么解锁？["密码",1e10,true,"密码是",1e+22]
+        Password: «mexRcYqYtUcg»⏎password = hashedPwd⏎The password is LastPass generated
+        const openaiKey = "«a1B2c3<a26>»"; speech_key = "«a1b2c3<h26>»"; my key is «a1B2c3<a26>»
+        | Client secret | «a1b2c3<h26>» |⏎API key⏎«a1b2c3<h26>»⏎DEVOPS_PAT=«a1b2c3<C46>»
+        key: a1b2c3<h26>, {"key": "<h8>-<h4>-<h4>-<h4>-<h12>"}, public key: a1B2c3<a38>
+        API_TOKEN=«a1b2<h4>-<h4>-<h4>-<h4>-<h12>» and the token «a1b2<h4>-<h4>-<h4>-<h4>-<h12>»
+        idempotency token <h8>-<h4>-<h4>-<h4>-<h12> ClientRequestToken=<h8>-<h4>-<h4>-<h4>-<h12>
+        Api(token=token).create(), {"api_key": "#/components/schemas/Key2"}, PWD: '/Users/jo'
+        The password manager is 1Password. 密钥交换是X25519。The MDP is FrozenLake8x8
+        key = "feature-flag-2024-q3-rollout-v2", and the token was claude-3-5-sonnet-20241022-v2
         The password is 12-16 characters. The password is SHA256 hashed. Your password is 100% safe
         Password: 8-20 characters⏎password: bcrypt⏎密码：6-20位字符⏎Last password: 2024-01-15
         password VARCHAR2(50), the password field2, see password policy2.html, PWD=C:\Users\jo
@@ -266,12 +292,25 @@ def test_secrets_known_by_their_place(entity, marked):
     ],
 )
 def test_generated_passwords_are_masked_whatever_marks_they_hold(place):
+    assert masked_of_300(place, ALPHABETS["u"] + "!@#$%^&*()+=[]{}|;:,.<>?/~", 16) >= 294
+
+
+@pytest.mark.parametrize(
+    "place",
+    ["Password: {}", "我的密码是{}，请帮我登录。", "パスワードは{}です。", "비밀번호는 {}입니다."],
+)
+@pytest.mark.parametrize("marks", ["", "!@#$%^&*?"])
+def test_generated_passwords_are_masked_though_some_have_no_digit(place, marks):
+    assert masked_of_300(place, ALPHABETS["a"] + marks, 12) >= 294
+
+
+def masked_of_300(place, alphabet, length):
     random, masked = Random(place), 0
     for _ in range(300):
-        password = "".join(random.choices(ALPHABETS["u"] + "!@#$%^&*()+=[]{}|;:,.<>?/~", k=16))
+        password = "".join(random.choices(alphabet, k=length))
         text = masking(*SECRETS).screen(place.format(password), "input").sanitized
         masked += re.sub(r"\[[A-Z_]+\]|[\W_]", "", text) == re.sub(r"[\W_]", "", place)
-    assert masked >= 294
+    return masked
 
 
 def test_every_secret_has_a_table():
