@@ -1,4 +1,4 @@
-"""Finds built-in entities. One Hyperscan pass finds the triggers; `regex` reads only near them."""
+"""Finds built-in entities. One Hyperscan pass finds the triggers; patterns read only near them."""
 
 import sys
 from collections.abc import Mapping, Sequence
@@ -11,20 +11,33 @@ from guardrails.engine.folding import fold
 from guardrails.engine.gate import Gate, gate_for
 from guardrails.engine.pattern import compile_pattern
 from guardrails.engine.pattern_lane import PatternLane
-from guardrails.engine.probes import STRIDE, probe_for
-from guardrails.engine.tables import Tables
+from guardrails.engine.probes import probe_for
+from guardrails.engine.respelling import compile_quickest
+from guardrails.engine.shapes import ENDINGS, NUMBER, ZEROS, Routes
+from guardrails.engine.tables import WholeTables
 from guardrails.engine.triggers import compile_triggers
 from guardrails.engine.view import PLAIN, View
 
 
 class DetectorSet:
-    """The compiled detectors of some entities."""
+    """The compiled detectors of some entities. A trigger has the index of its detector."""
 
     def __init__(self, entities: frozenset[str]) -> None:
         self.detectors = [
             (name, detector) for name in sorted(entities) for detector in ENTITIES[name].detectors
         ]
-        self.triggers = compile_triggers([detector.trigger for _, detector in self.detectors])
+        self.detectors.sort(key=lambda each: not each[1].trigger)
+        triggers = [detector.trigger for _, detector in self.detectors if detector.trigger]
+        self.probes = [probe_for(detector) for _, detector in self.detectors[: len(triggers)]]
+        # The rest are numbers, and share the last trigger.
+        numbers = {
+            index: compile_pattern(detector.pattern)
+            for index, (_, detector) in enumerate(self.detectors)
+            if not detector.trigger
+        }
+        self.numbers = {index: compile_quickest(each) for index, each in numbers.items()}
+        self.routes = Routes({index: each.tree for index, each in numbers.items()})
+        self.triggers = compile_triggers(triggers, with_starts=[NUMBER] if numbers else [])
 
 
 @lru_cache(maxsize=64)
@@ -34,63 +47,51 @@ def detector_set(entities: frozenset[str]) -> DetectorSet:
 
 class BuiltInFinder:
     def __init__(self, detectors: DetectorSet, targets: Mapping[str, Sequence[Target]]) -> None:
-        self._triggers = detectors.triggers
-        # By trigger. A policy has one set for all its rules, and only some may read this passage.
-        searches = {
+        self._detectors = detectors
+        # By detector. A policy has one set for all its rules, and only some may read this passage.
+        self._searches = {
             index: _search(detector, targets[name])
             for index, (name, detector) in enumerate(detectors.detectors)
             if name in targets
         }
-        self._probes = {
-            index: (*probe_for(detectors.detectors[index][1]), search.validate, search.report)
-            for index, search in searches.items()
-        }
         self._starts = [0 if name in targets else sys.maxsize for name, _ in detectors.detectors]
-        self._searches = list(searches.values())
-        self._context = max(CONTEXT, *(search.pattern.context for search in self._searches))
+        self._context = max(CONTEXT, *(each.pattern.context for each in self._searches.values()))
 
     def find(self, text: str, before: str, reading: Reading) -> None:
-        original = before + text
+        original, detectors = before + text, self._detectors
         folded = fold(original)
         # With one byte for each code point, Hyperscan's offsets are the text's own.
-        hits = self._triggers.find(folded.encode("ascii", "replace"))
+        data = folded.encode("ascii", "replace")
+        hits = detectors.triggers.find(data)
         if not hits:
             return
         shifted = before or len(folded) < len(original)
         view = View(PLAIN, original, -len(before)) if shifted else None
-        resume, tables, probes, found = self._starts.copy(), Tables(), self._probes, reading.found
-        for index, trigger_end in hits:
-            position, last_start = resume[index], trigger_end - 2
-            if position > last_start:
+        resume, tables, found = self._starts.copy(), WholeTables(), reading.found
+        searches, probes = self._searches, detectors.probes
+        for index, start, end in hits:
+            if index < len(probes):
+                while resume[index] <= end - 2:
+                    match = probes[index](folded, resume[index], end)
+                    resume[index] = (
+                        searches[index].settle(match, tables, view, found) if match else end - 1
+                    )
                 continue
-            match_nearby, reach, match_back, validate, report = probes[index]
-            if position < trigger_end - reach:
-                position = trigger_end - reach
-            if match_back:  # Most often a space is near, which is quicker to find.
-                position = folded.rfind(" ", position, last_start) + 1 or position
-                if last_start - position > 2 * STRIDE:
-                    position = match_back(folded, position, last_start, False).start()
-            while position <= last_start:
-                match = match_nearby(folded, position, None, False)
-                position, end = match.span()
-                if position == end or position > last_start:
-                    continue
-                if span := validate(match, tables) if validate else (position, end):
-                    report(folded, span, view, found)
-                    position = span[1]
-                else:
-                    position += 1
-            resume[index] = position
+            for index, offset in detectors.routes[data[start:end].translate(ZEROS).rstrip(ENDINGS)]:
+                if start + offset >= resume[index] and (
+                    match := detectors.numbers[index].match(folded, start + offset)
+                ):
+                    resume[index] = searches[index].settle(match, tables, view, found)
 
     def lane(self, before: str, reading: Reading) -> Lane:
-        view = View(PLAIN, origin=-len(before))
-        lane = PatternLane(self._searches, self._gate, view, self._context, reading, timed=False)
+        view, searches = View(PLAIN, origin=-len(before)), list(self._searches.values())
+        lane = PatternLane(searches, self._gate, view, self._context, reading, timed=False)
         lane.feed(before)
         return lane
 
     @cached_property
     def _gate(self) -> Gate:
-        return gate_for(tuple(search.pattern for search in self._searches))
+        return gate_for(tuple(search.pattern for search in self._searches.values()))
 
 
 def _search(detector: Detector, targets: Sequence[Target]) -> Search:

@@ -24,6 +24,9 @@ class Detector:
     validator would accept. It ends from two to `reach` characters after the candidate starts, and
     at most two after it ends. Every character outside ASCII appears to it as `?`.
 
+    A number needs no trigger: `shapes` finds it. That holds for seven digits or more, at most three
+    spaces, brackets or marks apart, where letters in the pattern are optional and only end it.
+
     `validate` answers the span to report, inside the candidate, or None. It may read the candidate,
     its groups, `CONTEXT` characters before it and its labels in `Tables`, and nothing else, or a
     stream would differ from the whole text. The search goes on from the end of the span, or after
@@ -32,8 +35,8 @@ class Detector:
     """
 
     pattern: str
-    trigger: str
-    reach: int
+    trigger: str = ""
+    reach: int = 0
     validate: Validator | None = None
 
 

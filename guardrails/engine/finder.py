@@ -9,10 +9,12 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from msgspec import field
+from regex import Match
 
 from guardrails.engine.detector import Validator
 from guardrails.engine.limits import Budget
 from guardrails.engine.pattern import Pattern
+from guardrails.engine.tables import Tables
 from guardrails.engine.verdict import Action, Tally, Violation
 from guardrails.engine.view import View
 
@@ -65,16 +67,22 @@ class Search:
     def acts(self) -> bool:
         return self.targets[0].acts
 
-    def report(
-        self, text: str, span: tuple[int, int], view: View | None, found: list[Violation]
-    ) -> None:
-        """Without a view, offsets in the text are the original's."""
+    def settle(
+        self, match: Match[str], tables: Tables, view: View | None, found: list[Violation]
+    ) -> int:
+        """Report a candidate if it is valid, and answer where the search goes on.
+
+        Without a view, offsets in the text are the original's.
+        """
+        span = self.validate(match, tables) if self.validate else match.span()
+        if span is None:
+            return match.start() + 1
         start, end = view.span(*span) if view else span
-        if end <= 0:  # It lies within the left context.
-            return
-        for target in self.targets:
-            if not (target.exemptions and target.exempts(text[span[0] : span[1]])):
-                found.append(target.at(start if start > 0 else 0, end))
+        if end > 0:  # Otherwise it lies within the left context.
+            for target in self.targets:
+                if not (target.exemptions and target.exempts(match.string[span[0] : span[1]])):
+                    found.append(target.at(start if start > 0 else 0, end))
+        return span[1]
 
 
 class Reading(Budget):

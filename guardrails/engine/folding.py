@@ -100,7 +100,7 @@ def fold(text: str) -> str:
     hits = triggers.find(text.encode("utf-8", "surrogatepass"))
     if len(hits) > _MANY:
         return text.translate(_PLAIN)
-    for index, _ in hits:
+    for index, _, _ in hits:
         text = text.replace(*forms[index])
     return text
 
@@ -109,24 +109,27 @@ def fold_caseless(text: str) -> str:
     """What keywords read: as `fold`, in one letter case, and with accents decomposed."""
     if text.isascii():
         return text.lower()
-    return text.translate(_CASELESS) if len(text) < _SHORT else caseless_utf8(text).decode()
+    return text.translate(_CASELESS) if len(text) < _SHORT else folded_utf8(text).lower().decode()
 
 
-def caseless_utf8(text: str) -> bytes:
-    """The same, encoded."""
-    if text.isascii() or len(text) < _SHORT:
-        return fold_caseless(text).encode()
+def folded_utf8(text: str) -> bytes:
+    """The same, encoded. ASCII keeps its case, which Hyperscan can ignore for nothing."""
+    if text.isascii():
+        return text.encode()
+    if len(text) < _SHORT:
+        return text.translate(_CASELESS).encode()
     if len(text) > _BLOCK:
-        return b"".join(caseless_utf8(text[at : at + _BLOCK]) for at in range(0, len(text), _BLOCK))
+        return b"".join(folded_utf8(text[at : at + _BLOCK]) for at in range(0, len(text), _BLOCK))
     forms, triggers = _caseless_search()
     # Each occurrence slows the search, so the commonest characters, found in a sample, go first.
     for length in (_SAMPLE, None) if len(text) > 4 * _SAMPLE else (None,):
-        hits = triggers.find(text[:length].encode("utf-8", "surrogatepass"))
-        if len(hits) > _MANY or any(index == len(forms) for index, _ in hits):
+        data = text[:length].encode("utf-8", "surrogatepass")
+        hits = triggers.find(data)
+        if len(hits) > _MANY or any(index == len(forms) for index, _, _ in hits):
             return text.translate(_CASELESS).encode()
-        for index, _ in hits:
+        for index, _, _ in hits:
             text = text.replace(*forms[index])
-    return text.encode().lower()
+    return text.encode() if hits else data
 
 
 def uneven_when_caseless(text: str) -> set[str]:
@@ -137,7 +140,7 @@ def uneven_when_caseless(text: str) -> set[str]:
 def foldables_in(text: str) -> list[str]:
     """Every character of the text that `fold` changes, once."""
     forms, triggers = _plain_search()
-    return [forms[index][0] for index, _ in triggers.find(text.encode("utf-8", "surrogatepass"))]
+    return [forms[index][0] for index, _, _ in triggers.find(text.encode("utf-8", "surrogatepass"))]
 
 
 def compile_searches() -> None:

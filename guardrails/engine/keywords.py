@@ -10,7 +10,7 @@ import regex
 from ahocorasick_rs import BytesAhoCorasick
 
 from guardrails.engine.finder import Lane, Reading, Target
-from guardrails.engine.folding import caseless_utf8, fold_caseless
+from guardrails.engine.folding import fold_caseless, folded_utf8
 from guardrails.engine.rendering import unions
 from guardrails.engine.triggers import Triggers, compile_triggers, literal
 from guardrails.engine.view import CASELESS, View
@@ -50,8 +50,8 @@ class Keywords:
             return []
         spans = [
             (low + first, low + last)
-            for low, high in unions((max(end - self._most_bytes, 0), end) for _, end in hits)
-            for _, first, last in self._find(data[low:high], overlapping=True)
+            for low, high in unions((max(end - self._most_bytes, 0), end) for _, _, end in hits)
+            for _, first, last in self._find(data[low:high].lower(), overlapping=True)
         ]
         indices = {0: start}
         for previous, offset in pairwise(sorted({0, *chain(*spans)})):
@@ -114,7 +114,7 @@ def _triggers(terms: list[bytes]) -> Triggers:
         term[-_ENDING:] if sharing[term[-_ENDING:]] > _CROWD else term[-_LONGEST_TRIGGER:]
         for term in terms
     }
-    return compile_triggers([literal(each) for each in sorted(chosen)])
+    return compile_triggers([f"(?i){literal(each)}" for each in sorted(chosen)])
 
 
 def _splits_a_character(text: str, start: int, end: int) -> bool:
@@ -132,7 +132,7 @@ class KeywordFinder:
         self._target = target
 
     def find(self, text: str, before: str, reading: Reading) -> None:
-        if occurrences := self._keywords.occurrences(caseless_utf8(text)):
+        if occurrences := self._keywords.occurrences(folded_utf8(text)):
             view = View(CASELESS, text)
             spans, _ = self._keywords.choose(view.text, occurrences, 0)
             reading.found += (self._target.at(*view.span(*span)) for span in spans)

@@ -133,16 +133,12 @@ class PatternLane:
         self._resume[owner] = position
 
     def _settle(self, search: Search, match: regex.Match[str]) -> int:
-        """Report a candidate if it is valid, and answer where the search goes on."""
-        span: tuple[int, int] | None = match.span()
-        if search.validate:
-            # The twin has no groups, and the validator may want them.
-            candidate = search.pattern.exact.match(match.string, match.start())
-            span = search.validate(candidate, self._tables) if candidate else None
-        if span is None:
+        # The twin has no groups, and a validator may want them.
+        exact = search.pattern.exact
+        candidate = exact.match(match.string, match.start()) if search.validate else match
+        if candidate is None:
             return match.start() + 1
-        search.report(match.string, span, self._view, self._reading.found)
-        return span[1]
+        return search.settle(candidate, self._tables, self._view, self._reading.found)
 
     def _search(
         self, pattern: regex.Pattern[str], position: int, search: Search

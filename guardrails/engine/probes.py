@@ -1,10 +1,11 @@
 """Looks for a detector's candidate near a trigger, and reads little else."""
 
+import re
 import sys
 from collections.abc import Callable, Iterable
 from functools import cache
 from string import ascii_letters
-from typing import NamedTuple, cast
+from typing import cast
 
 from regex import Match
 
@@ -12,42 +13,53 @@ from guardrails.engine.detector import Detector
 from guardrails.engine.implied import atoms, first_atoms, is_ascii_only
 from guardrails.engine.pattern import compile_atom, compile_pattern, compile_regex
 from guardrails.engine.rendering import unions
+from guardrails.engine.respelling import compile_quickest
 from guardrails.engine.syntax import Atom
 
-# How many starts one probe tries.
-STRIDE = 12
+# How many starts are tried in one call.
+_STRIDE = 12
 # Characters up to here are told apart. Any beyond may be in a pattern that is not all ASCII.
 _KNOWN = "".join(map(chr, range(0x10000)))
 
-Matcher = Callable[[str, int, int | None, bool], Match[str]]
-
-
-class Probe(NamedTuple):
-    # The first candidate in a stride or, if there is none, an empty match at the stride's end.
-    match_nearby: Matcher
-    reach: int
-    # Reads backwards over all that a candidate may hold. None where that would skip little.
-    match_back: Matcher | None
+# Given a text, where the search goes on from and where a trigger ends: the first candidate near it.
+Probe = Callable[[str, int, int], Match[str] | None]
+# These match anywhere.
+Skip = Callable[..., Match[str]]
 
 
 @cache
 def probe_for(detector: Detector) -> Probe:
-    tree = compile_pattern(detector.pattern).tree
-    first, held = _class_of(first_atoms(tree)), _class_of(atoms(tree))
-    # `regex` cannot bound where a search starts, and `endpos` would hide the real boundary.
-    candidate = rf"(?s:.){{0,{STRIDE - 1}}}?(?=[{first}])\K(?:{detector.pattern})"
-    nearby = rf"[^{first}]{{0,{detector.reach}}}+(?:{candidate}|(?s:.){{0,{STRIDE}}}\K)"
-    is_a_word = compile_regex(f"[{first}]").search(ascii_letters) and not _holds_spaces(held)
-    back = _matcher(f"(?r)[{held}]*+") if is_a_word else None
-    return Probe(_matcher(nearby), detector.reach, back)
+    pattern, reach = compile_pattern(detector.pattern), detector.reach
+    first, held = _class_of(first_atoms(pattern.tree)), _class_of(atoms(pattern.tree))
+    is_a_word = _has_any(first, ascii_letters) and not _has_any(held, " ")
+    quickest = compile_quickest(pattern)
+    others = rf"[^{first}]{{0,{reach}}}+"
+    # A search cannot be told where to stop trying, and `endpos` would hide the real boundary.
+    stride = rf"(?s:.){{0,{_STRIDE - 1}}}?(?=[{first}])(?={detector.pattern})|(?s:.){{0,{_STRIDE}}}"
+    skip_back = cast(Skip, compile_regex(f"(?r)[{held}]*+").match)
+    skip_others = cast(Skip, re.compile(others).match)
+    skip_to_match = cast(Skip, compile_regex(f"{others}(?:{stride})").match)
+
+    def probe(text: str, position: int, trigger_end: int) -> Match[str] | None:
+        last_start = trigger_end - 2
+        if position < trigger_end - reach:
+            position = trigger_end - reach
+        if is_a_word:  # Most often a space is near, which is quicker to find.
+            position = text.rfind(" ", position, last_start) + 1 or position
+            if last_start - position > 2 * _STRIDE:
+                position = skip_back(text, position, last_start, False).start()
+        position = skip_others(text, position).end()
+        while position <= last_start:
+            if match := quickest.match(text, position):
+                return match
+            position = skip_to_match(text, position + 1, None, False).end()
+        return None
+
+    return probe
 
 
-def _holds_spaces(characters: str) -> bool:
-    return compile_regex(f"[{characters}]").match(" ") is not None
-
-
-def _matcher(pattern: str) -> Matcher:
-    return cast(Matcher, compile_regex(pattern).match)  # These patterns match anywhere.
+def _has_any(inside_of_class: str, characters: str) -> bool:
+    return compile_regex(f"[{inside_of_class}]").search(characters) is not None
 
 
 def _class_of(some_atoms: Iterable[Atom]) -> str:

@@ -4,7 +4,7 @@ Atoms are copied verbatim: what `\p{L}` or `[[:alpha:]]` means is left to `regex
 """
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 MAX_DEPTH = 20
 
@@ -33,6 +33,8 @@ class Group:
 
     opening: str
     branches: tuple[tuple["Node", ...], ...]
+    # How it opens if it does capture.
+    capture: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -139,7 +141,8 @@ class _Reader:
         if group := self._take(_GROUP):
             on, off = set(group["on"] or ""), set(group["off"] or "")
             opening = "(?>" if group[0] == "(?>" else _opening(on, off)
-            return self._group(opening, (flags | on) - off, depth)
+            capture = "" if group[0].endswith(":") or opening == "(?>" else group[0]
+            return replace(self._group(opening, (flags | on) - off, depth), capture=capture)
         raise self._refusal()
 
     def _group(self, opening: str, flags: set[str], depth: int) -> Group:

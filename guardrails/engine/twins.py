@@ -19,7 +19,7 @@ def twin(node: Node) -> str:
         case Repeat(Atom(source), low):
             return rf"(?:{spell(node)}|{source}{{0,{low - 1}}}+\Z)"
         case Repeat(body):
-            return twin(body) + _count(node)
+            return twin(body) + spell_count(node)
         case Anchor("$", multiline=False):
             return r"\n?\Z"
         case Anchor() | Look(behind=True):
@@ -37,7 +37,7 @@ def spell(node: Node) -> str:
         case Atom(source) | Anchor(source):
             return source
         case Repeat(body):
-            return spell(body) + _count(node)
+            return spell(body) + spell_count(node)
         case Look(body, behind, negative):
             return f"(?{'<' if behind else ''}{'!' if negative else '='}{spell(body)})"
         case Group():
@@ -49,5 +49,5 @@ def _group(group: Group, write: Callable[[Node], str]) -> str:
     return f"{group.opening}{'|'.join(branches)})"
 
 
-def _count(repeat: Repeat) -> str:
+def spell_count(repeat: Repeat) -> str:
     return f"{{{repeat.low},{'' if repeat.high is None else repeat.high}}}{repeat.manner}"

@@ -27,11 +27,7 @@ class UserPatternFinder:
                 continue
             pattern, position = search.pattern.exact, 0
             while match := reading.search(pattern, text, position, search.rule, search.acts):
-                if search.validate and not search.validate(match, Tables()):
-                    position = match.start() + 1
-                else:
-                    position = match.end()
-                    search.report(text, match.span(), None, reading.found)
+                position = search.settle(match, Tables(), None, reading.found)
 
     def lane(self, before: str, reading: Reading) -> Lane:
         view = View(AS_WRITTEN)

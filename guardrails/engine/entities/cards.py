@@ -7,7 +7,7 @@ from regex import Match
 from guardrails.engine.detector import Detector, Entity
 from guardrails.engine.entities.checksums import digits_of, passes_luhn
 from guardrails.engine.entities.cues import Cue
-from guardrails.engine.entities.edges import END, NO_DIGIT_AFTER, NO_FRACTION, START, text_before
+from guardrails.engine.entities.edges import END, NO_FRACTION, START, text_before
 from guardrails.engine.tables import Tables
 
 _ISSUED = re.compile(
@@ -47,14 +47,13 @@ _CUE = Cue("""
     | thẻ | карт | 卡 | カード | 카드 | بطاق | کارت | कार्ड | כרטיס | บัตร
 """)
 _GROUP = re.compile(r"\d+")
-_SEPARATOR = r"(?: - |[ \t]{1,2}|[.\n-])"
+_SEPARATOR = r"(?: - |[ \t]{1,2}|[.-]|\n(?![0-9]{4}-[0-9]{2}-[0-9]))"
+_NEXT_DIGIT = rf"(?:{_SEPARATOR}?[0-9])"
 
 
 def _card(match: Match[str], tables: Tables) -> tuple[int, int] | None:
     if plain := match[1]:
         return match.span() if _is_card(match, tables, digits_of(plain), True) else None
-    if len(digits_of(match[0])) < 12:  # A date, most often.
-        return None
     groups = list(_GROUP.finditer(match[0]))
     covered = 0
     for is_usual, count, digits in _spellings(groups):
@@ -111,7 +110,12 @@ _PLAIN = (
     r"([0-9]{12,19}|[0-9]{4}(?:(?:[ -][0-9]{4}){3}|[ -][0-9]{6}[ -][0-9]{5})(?![ \t-]{1,3}[0-9]))"
 )
 _AFTER_LABEL = r"(?<=(?i:card|visa|amex)|%B)|(?<=(?i:cc))(?<![A-Za-z0-9]..)"
-_GROUPED = rf"[0-9]{{4,8}}(?:{_SEPARATOR}[0-9]{{1,13}}{END}){{1,11}}"
+# In a longer row of numbers, only a usual grouping can be a card.
+_MAY_BE_CARD = (
+    rf"(?=[0-9]{{4}}{_SEPARATOR}[0-9]{{3,6}}{_SEPARATOR}[0-9]{{3}}|[0-9]{{6}}{_SEPARATOR}[0-9]{{13}}"
+    rf"|(?!{_NEXT_DIGIT}{{20}}))(?={_NEXT_DIGIT}{{12}})"
+)
+_GROUPED = rf"{_MAY_BE_CARD}[0-9]{{4,8}}(?:{_SEPARATOR}[0-9]{{1,13}}{END}){{1,11}}"
 
 CREDIT_CARD = Entity(
     name="credit_card",
@@ -124,8 +128,6 @@ CREDIT_CARD = Entity(
         Detector(
             pattern=rf"(?:{START}|{_AFTER_LABEL})(?<![0-9]\.)"
             rf"(?:{_PLAIN}{END}{NO_FRACTION}|{_GROUPED})",
-            trigger=rf"\d{{4}}(?:[ \t.\n-]{{0,3}}\d){{8,15}}{NO_DIGIT_AFTER}",
-            reach=44,
             validate=_card,
         ),
     ),

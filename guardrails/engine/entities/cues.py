@@ -3,9 +3,10 @@
 import re
 import unicodedata
 from collections import defaultdict
+from functools import cached_property
 from string import hexdigits
 
-from ahocorasick_rs import BytesAhoCorasick, MatchKind
+from ahocorasick_rs import AhoCorasick, BytesAhoCorasick, MatchKind
 from regex import Match
 
 from guardrails.engine.entities.edges import NEARBY, text_before
@@ -23,6 +24,7 @@ _NAMING_GAP = re.compile(rf"(?:[{re.escape(_PUNCTUATION)}]|{'|'.join(_NUMBER_WOR
 # Room for the longest escape that may end a label, a terminal's colour code.
 _ENDING = 8
 _ANOTHER_NUMBER = re.compile(r"\d(?:[ .()]{0,2}\d){5}")
+_CONTINUES_WORD = re.compile("(?<=[A-Za-z])[a-z]")
 _JOINER = r"\b(?:or|and|ou|et|oder|und|o|y|e|at|al)\b|[或和と、]"
 _LIST = re.compile(rf"\D*\d(?:[\d ().+\"',;/&\n]|{_JOINER})*(?<![\d.(+])")
 
@@ -45,6 +47,7 @@ class Cue:
             MatchKind.LeftmostLongest,
         )
         self._endings = _endings(entries)
+        self._entries = entries
 
     def gap(self, match: Match[str]) -> str | None:
         """The text from the nearest cue word to the candidate, in lower case, or None."""
@@ -52,12 +55,10 @@ class Cue:
 
     def gap_in(self, before: str) -> str | None:
         if not before.isascii():
-            # Composing, or an escape, may bring back letters that were folded.
-            before = unicodedata.normalize("NFC", before).replace("İ", "I").replace("ı", "i")
-        before = before.replace("_", " ").replace("-", " ")
-        lowered = before.lower()
-        encoded = lowered.encode(errors="replace")
-        for index, start, end in reversed(self._finder.find_matches_as_indexes(encoded)):
+            before = _composed(before)
+        lowered = before.lower().replace("_", " ").replace("-", " ")
+        encoded = lowered.encode("utf-8", "replace")
+        for index, start, end in self._finder.find_matches_as_indexes(encoded)[::-1]:
             if len(encoded) > len(lowered):
                 start, end = len(encoded[:start].decode()), len(encoded[:end].decode())
             if not _begins_word(before, start):
@@ -72,6 +73,22 @@ class Cue:
             if _ends_word(before, end):
                 return gap
         return None
+
+    def may_be_in(self, text: str) -> bool:
+        """If not, `gap_in` finds nothing in any label made of this text's words."""
+        text = _composed(text)
+        words, finder = self._longest_words
+        for index, start, end in finder.find_matches_as_indexes(_lowered(text), overlapping=True):
+            is_continued = words[index][-1] != "*" and _CONTINUES_WORD.match(text, end)
+            if not (is_continued or _CONTINUES_WORD.match(text, start)):
+                return True
+        return False
+
+    @cached_property
+    def _longest_words(self) -> tuple[list[str], AhoCorasick]:
+        """Of each entry, since a label may join words that stood apart."""
+        words = [max(entry.lower().split(), key=_rarity) for entry in self._entries]
+        return words, AhoCorasick([word.removesuffix("*") for word in words])
 
     def names(self, match: Match[str]) -> bool:
         """Whether a label stands right before the candidate, as in `order no. 123`.
@@ -100,7 +117,7 @@ class Cue:
 
     def heads(self, match: Match[str], tables: Tables) -> bool:
         """Whether a cue word names the candidate's column or list."""
-        gaps = map(self.gap_in, tables.labels(match))
+        gaps = map(self.gap_in, tables.labels(match, self.may_be_in))
         return any(gap is not None and is_naming(gap) for gap in gaps)
 
 
@@ -123,9 +140,24 @@ def continues_list(gap: str) -> bool:
 
 
 def is_unclaimed(gap: str) -> bool:
+    if is_naming(gap):
+        return True
     if REFERENCES.gap_in(gap) is not None:
         return False
     return not _ANOTHER_NUMBER.search(gap) or continues_list(gap)
+
+
+def _rarity(word: str) -> tuple[bool, int]:
+    return word not in _NUMBER_WORDS, len(word)
+
+
+def _composed(text: str) -> str:
+    # Composing, or an escape, may bring back letters that were folded.
+    return unicodedata.normalize("NFC", text).replace("İ", "I").replace("ı", "i")
+
+
+def _lowered(text: str) -> str:
+    return text.lower().encode(errors="replace").decode()
 
 
 def _is_latin(character: str) -> bool:

@@ -28,10 +28,6 @@ NUMBER_START = START + not_joined_to("[0-9]", "[.-]")
 NO_FRACTION = r"(?!\.(?:[1-9]|0\.?[0-9]))"
 NUMBER_END = rf"{END}{NO_FRACTION}(?!-[0-9])"
 
-# The same for triggers, which have no look-arounds. Tied to an edge, one fires once for a value.
-NUMBER_EDGE = rf"(?:^|\D|{ESCAPE})"
-NO_DIGIT_AFTER = r"(?:\D|$)"
-
 _ESCAPE = re.compile(r"\\u([0-9a-fA-F]{4})|%([0-7][0-9A-Fa-f])|\\+([nrt])|\x1b\[[0-9;]*m")
 
 

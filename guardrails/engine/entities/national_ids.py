@@ -12,7 +12,7 @@ from regex import Match
 
 from guardrails.engine.detector import Detector, Entity
 from guardrails.engine.entities.cues import Cue
-from guardrails.engine.entities.edges import NUMBER_EDGE, NUMBER_END, NUMBER_START, text_before
+from guardrails.engine.entities.edges import NUMBER_END, NUMBER_START, text_before
 from guardrails.engine.tables import Tables
 
 _SEPARATORS = re.compile("[ ./-]")
@@ -40,6 +40,11 @@ _THREE_FOURS = r"(?!(?:(?:19\d\d|20\d\d|\d\d00)[ -]?){3})\d{4}[ -]\d{4}[ -]\d{4}
 
 def _groups(*sizes: int) -> str:
     return _GAP.join(rf"\d{{{size}}}" for size in sizes)
+
+
+_RESIDENT_ID = (
+    rf"[1-8]{_groups(2, 3)}{_GAP}(?:19|20)\d\d{_GAP}{_MONTH}{_GAP}{_DAY}{_GAP}\d{{3}}[ -]?[\dXx]"
+)
 
 
 def _stdnum(*modules: str) -> Callable[[str], bool]:
@@ -90,10 +95,9 @@ def _identifier(
     trigger: str = "",
     leaves: str = "",
 ) -> Entity:
-    """`shape` covers every spelling, and is the trigger too unless one is given.
+    """`shape` covers every spelling, and `is_evident` tells the values that need no cue.
 
-    A shape that starts with letters needs one: Hyperscan skips prose fast only towards a digit.
-    `is_evident` tells the values that need no cue.
+    A shape with letters needs a `trigger`. It starts with a digit, which Hyperscan finds fastest.
     """
     cue = Cue(cues)
     first_cue = cues.partition("|")[0].strip()
@@ -118,7 +122,7 @@ def _identifier(
         detectors=(
             Detector(
                 pattern=rf"{start}(?:{shape}){NUMBER_END}(?=(?P<more> [0-9])?)",
-                trigger=(f"(?:{trigger})" if trigger else f"{NUMBER_EDGE}(?:{shape})") + _WORD_END,
+                trigger=trigger and f"(?:{trigger}){_WORD_END}",
                 reach=26,
                 validate=validate,
             ),
@@ -177,6 +181,7 @@ NATIONAL_IDS = (
         "French social security number (NIR)",
         example="2 95 10 99 126 111 93",
         shape=_NIR,
+        trigger=_NIR,
         is_evident=_spelled(r"(?=(?:\W*\w){15})(?:\d(?: |\.\d\d\.).*|.*[AB].*)"),
         cues="sécurité sociale | securite sociale | sécu | secu | nir | insee | vitale | SS | ssn"
         "| social security",
@@ -287,8 +292,8 @@ NATIONAL_IDS = (
         "cn_resident_id",
         "Chinese resident identity number",
         example="11010519491231002X",
-        shape=rf"[1-8]{_groups(2, 3)}{_GAP}(?:19|20)\d\d{_GAP}{_MONTH}{_GAP}{_DAY}{_GAP}"
-        r"\d{3}[ -]?[\dXx]",
+        shape=_RESIDENT_ID,
+        trigger=_RESIDENT_ID,
         is_evident=_is_evidently_chinese,
         cues="身份证 | 身份 | 证件 | 證件 | 证号 | 号码 | resident | identity | id card | idcard"
         "| id number | id no | national id | citizen id | chinese id | sfz*",

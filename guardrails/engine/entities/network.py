@@ -7,7 +7,7 @@ from regex import Match
 
 from guardrails.engine.detector import Detector, Entity
 from guardrails.engine.entities.cues import Cue
-from guardrails.engine.entities.edges import END, NO_DIGIT_AFTER, START, text_before
+from guardrails.engine.entities.edges import END, START, text_before
 from guardrails.engine.tables import Tables
 
 _HEX = "[0-9A-Fa-f]"
@@ -119,8 +119,6 @@ IP = Entity(
             pattern=rf"(?:{START}|(?<=(?i:ip)))(?<![0-9]\.){_IPV4}{END}"
             r"(?!\.[0-9]{1,3}(?![0-9]| > |: Flags)|\.[0-9]{1,5}\.[0-9])"
             r"(?=(?P<title>[.\]]? {1,2}[A-Z][a-z]|\. [A-Z])|(?P<revision>-[0-9]\) [A-Za-z])|)",
-            trigger=rf"\d\.\d{{1,3}}\.\d{{1,3}}\.\d{{1,3}}{NO_DIGIT_AFTER}",
-            reach=16,
             validate=_ipv4,
         ),
         Detector(

@@ -5,11 +5,11 @@ A phone number has no check digit, so these cues are read more strictly than oth
 """
 
 import re
-from enum import IntEnum
 
 from regex import Match
 
 from guardrails.engine.entities.cues import Cue, continues_list, is_naming, is_unclaimed
+from guardrails.engine.entities.edges import text_before
 from guardrails.engine.tables import Tables
 
 PHONE_WORDS = Cue("""
@@ -63,40 +63,40 @@ _GROUPED_AFTER_PLUS = re.compile(r"(?=.*(?:[(-]|\d{4}))\+\d{1,3}(?:[ ()-]{1,2}\d
 _QUANTITY = re.compile(r"1[4-9]\d{8}(?:\d{3})?|.*000|(?:19|20)\d\d ?- ?(?:19|20)\d\d|\d+\.\d+")
 
 
-class Strength(IntEnum):
-    NONE = 0
-    WEAK = 1  # `call 4155550132`, a column's name, a label after the number
-    FAIR = 2  # `call me at 5550132`
-    STRONG = 3  # `phone: 5550132`
+# How strongly words point to a number.
+_NONE = 0
+_WEAK = 1  # `call 4155550132`, a column's name, a label after the number
+_FAIR = 2  # `call me at 5550132`
+_STRONG = 3  # `phone: 5550132`
 
 
-def strength_before(match: Match[str], tables: Tables) -> Strength:
-    strength = Strength.NONE
-    gap = PHONE_WORDS.gap(match)
+def strength_before(match: Match[str], tables: Tables) -> int:
+    strength, before = _NONE, text_before(match)
+    gap = PHONE_WORDS.gap_in(before)
     if gap is not None and is_unclaimed(gap):
         if is_naming(gap) or continues_list(gap) or _LEADS_TO_NUMBER.fullmatch(gap):
-            return Strength.STRONG
+            return _STRONG
         if _FIRST_ROW.fullmatch(gap) or _ANSWER.fullmatch(gap):
-            strength = Strength.WEAK
+            strength = _WEAK
     if PHONE_WORDS.heads(match, tables):
-        return Strength.STRONG
-    gap = _VERBS.gap(match)
+        return _STRONG
+    gap = _VERBS.gap_in(before)
     if gap is not None and is_unclaimed(gap):
         if _POINTS_TO_NUMBER.fullmatch(gap):
-            return Strength.FAIR
+            return _FAIR
         if _DIRECT_OBJECT.fullmatch(gap):
-            return Strength.WEAK
+            return _WEAK
     return strength
 
 
-def strength_after(word: str) -> Strength:
-    return Strength.WEAK if word in _LABELS_AFTER else Strength.NONE
+def strength_after(word: str) -> int:
+    return _WEAK if word in _LABELS_AFTER else _NONE
 
 
-def strength_needed(number: str) -> Strength:
+def is_enough(strength: int, number: str) -> bool:
     """The more a number looks like a timestamp, an amount or a count, the more cue it needs."""
-    if _GROUPED_AFTER_PLUS.fullmatch(number):
-        return Strength.NONE
-    if _QUANTITY.fullmatch(number):
-        return Strength.STRONG
-    return Strength.FAIR if number.isdigit() and len(number) < 10 else Strength.WEAK
+    if strength == _STRONG or (number[0] == "+" and _GROUPED_AFTER_PLUS.fullmatch(number)):
+        return True
+    if strength == _NONE or _QUANTITY.fullmatch(number):
+        return False
+    return strength == _FAIR or len(number) >= 10 or not number.isdigit()

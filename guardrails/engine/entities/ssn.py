@@ -5,8 +5,6 @@ from regex import Match
 from guardrails.engine.detector import Detector, Entity
 from guardrails.engine.entities.cues import Cue
 from guardrails.engine.entities.edges import (
-    NO_DIGIT_AFTER,
-    NUMBER_EDGE,
     NUMBER_END,
     NUMBER_START,
     not_joined_to,
@@ -45,8 +43,6 @@ SSN = Entity(
             pattern=rf"(?:{NUMBER_START}|(?<=(?i:ssn)))"
             rf"(?:(?P<issued>{_ISSUED})|[0-9]{{3}}[ .-]?[0-9]{{2}}[ .-]?[0-9]{{4}}){NUMBER_END}"
             r"(?=(?P<claimed> is my (?i:ssn|social))?)",
-            trigger=rf"{NUMBER_EDGE}\d{{3}}\W?\d\d\W?\d{{4}}{NO_DIGIT_AFTER}",
-            reach=12,
             validate=_ssn,
         ),
     ),

@@ -8,8 +8,9 @@ from random import Random
 import pytest
 import regex
 
-from guardrails.engine import pattern_lane, tables
+from guardrails.engine import pattern_lane, places, tables
 from guardrails.engine.detector import CONTEXT
+from guardrails.engine.entities.phone_cues import PHONE_WORDS
 from tests.engine.entities.marked import assert_finds
 from tests.engine.support import assert_all_agree, cut_every, rule
 
@@ -167,7 +168,7 @@ def generated_table(random, pieces):
 
 
 def test_labels_do_not_depend_on_how_the_text_was_cut(monkeypatch):
-    monkeypatch.setattr(tables, "LONGEST_HEADER", 20)
+    monkeypatch.setattr(places, "LONGEST_HEADER", 20)
     random, number = Random(1), regex.compile("41")
     for _ in range(500):
         text, followed, forgotten = generated_table(random, 80), tables.Tables(), 0
@@ -176,7 +177,26 @@ def test_labels_do_not_depend_on_how_the_text_was_cut(monkeypatch):
             followed.forget(text[forgotten : forgotten + count])
             forgotten += count
             rest = number.match(text[forgotten:], match.start() - forgotten)
-            assert followed.labels(rest) == tables.Tables().labels(match), text
+            assert followed.labels(rest, bool) == tables.Tables().labels(match, bool), text
+
+
+@pytest.mark.parametrize("stretch", [1, 30, 512])
+def test_looking_ahead_leaves_no_table_with_a_cue_unread(monkeypatch, stretch):
+    monkeypatch.setattr(tables, "_STRETCH", stretch)
+    random, number, named = Random(stretch), regex.compile("41"), 0
+    for _ in range(400):
+        text, whole, followed = generated_table(random, 150), tables.WholeTables(), tables.Tables()
+        for match in number.finditer(text):
+            is_named = PHONE_WORDS.heads(match, followed)
+            assert PHONE_WORDS.heads(match, whole) == is_named, text
+            named += is_named
+    assert named > 100
+
+
+def test_a_long_name_is_not_cut_into_a_cue():
+    for padding in range(40, 48):
+        name = "hotel" + ("_number" * 9)[:padding].rstrip("numbe").ljust(padding, "_")
+        assert_finds(f"id,{name}\n{FIRST_ROW}" + "Ana Lima,4155550132\n" * 5, "phone")
 
 
 def test_streams_that_forget_agree_on_generated_tables(monkeypatch):
