@@ -12,6 +12,8 @@ import regex
 from guardrails.engine.triggers import Triggers, compile_triggers, literal
 
 _INVISIBLE = regex.compile(r"\p{Default_Ignorable_Code_Point}")
+# `regex` knows more scripts' digits than Python does, and its `\d` matches them all.
+_DIGIT = regex.compile("|".join(rf"(?=\d)(\p{{nv={value}}})" for value in range(10)))
 _HYPHENS = "\u2010\u2011\u2012\u2013\u2212\ufe63\uff0d"
 # The only other letters that match an ASCII one when case is ignored.
 CASE_TWINS = {"İ": "I", "ı": "i", "ſ": "s", "\u212a": "K"}
@@ -40,8 +42,8 @@ Forms = tuple[list[tuple[str, str]], Triggers]
 def _plain(character: str) -> str:
     if _INVISIBLE.match(character):
         return ""
-    if character.isdecimal():
-        return str(int(character))
+    if digit := _DIGIT.match(character):
+        return str(digit.groups().index(character))
     if unicodedata.category(character) == "Zs":
         return " "
     if character in _HYPHENS:

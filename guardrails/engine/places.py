@@ -8,9 +8,9 @@ import re
 from functools import cached_property
 from operator import add
 from string import ascii_lowercase
-from typing import NamedTuple
 
 import regex
+from msgspec import Struct
 
 _DELIMITERS = "|\t;,"
 PADDING = " \"'\\*`"
@@ -41,9 +41,14 @@ _CONTENT = re.compile(rf" ?\"[^\"]*\"|(?:[^{_DELIMITERS} ]|(?<!,) )[^{_DELIMITER
 _KEPT_HEADERS = 4
 LONGEST_HEADER = 8192
 _LONGEST_LABEL = 48
+# Nothing that came before outlasts a blank line and then a quoted word, which ends a broken row.
+_FRESH = regex.compile(rf'(?r)\n\n[^"\\\r]{{{_LONGEST_LABEL},}}? "[A-Za-z]')
+_LONG_PIECE = 8192
 
 
-class Header:
+class Header(dict[int, str]):
+    """The name of each column, read when it is first asked for."""
+
     def __init__(self, line: str, shape: str) -> None:
         self.line = line
         self._shape = shape
@@ -52,13 +57,13 @@ class Header:
     def delimiter(self) -> str:
         return next(each for each in _DELIMITERS if each in self._shape)
 
-    def name(self, column: int) -> str:
+    def __missing__(self, column: int) -> str:
         if column >= len(self._cells):
             return ""
         # The last name may end the column list of an SQL insert.
         name = _ending(self._cells[column].partition(")")[0].rstrip())
         qualifiers = _QUALIFIERS.match(name)
-        return _label(name[: qualifiers.start()] if qualifiers else name)
+        return self.setdefault(column, _label(name[: qualifiers.start()] if qualifiers else name))
 
     @cached_property
     def _cells(self) -> list[str]:
@@ -68,7 +73,7 @@ class Header:
         return name[0].replace(self.delimiter, " ") if name["closed"] else name[0]
 
 
-class Headers(NamedTuple):
+class Headers(Struct, frozen=True):
     """The lines of a paragraph that may name its columns."""
 
     # Any line without a number. Of those with one, only the first in a run of the same shape.
@@ -77,7 +82,7 @@ class Headers(NamedTuple):
     last_shape: str = ""
 
     def after(self, lines: str) -> "Headers":
-        plain, numbered, last_shape = self
+        plain, numbered, last_shape = self.plain, self.numbered, self.last_shape
         for line in lines.split("\n"):
             shape = _shape(line)
             if shape and not _NUMBER.search(line):
@@ -88,7 +93,7 @@ class Headers(NamedTuple):
         return Headers(plain, numbered, last_shape)
 
 
-class Row(NamedTuple):
+class Row(Struct, frozen=True):
     """How many of each delimiter a line has had, leaving out those between a pair of quotes."""
 
     counts: tuple[int, ...] = (0,) * len(_DELIMITERS)
@@ -97,9 +102,11 @@ class Row(NamedTuple):
 
     def after(self, text: str, start: int) -> "Row":
         """The row goes on from `start`. What lies before tells whether a quote begins a cell."""
-        counts, at_quote = self
-        if at_quote and (closing := text.find('"', start)) >= 0:
-            counts, at_quote, start = at_quote, None, closing + 1
+        counts, at_quote = self.counts, self.at_quote
+        if text.find('"', start) < 0:
+            return Row(_counted(counts, text[start:]), at_quote)
+        if at_quote:
+            counts, at_quote, start = at_quote, None, text.index('"', start) + 1
         outside = []
         for cell in _QUOTED.finditer(text, start):
             outside.append(text[start : cell.start()])
@@ -114,14 +121,14 @@ class Row(NamedTuple):
         names: list[str] = []
         for header in headers:
             index = _DELIMITERS.index(header.delimiter)
-            columns = {self.counts[index]} if edge in ("\n", header.delimiter) else set()
-            if self.at_quote:
-                columns.add(self.at_quote[index])
-            names += filter(None, map(header.name, columns))
+            if edge in ("\n", header.delimiter) and (name := header[self.counts[index]]):
+                names.append(name)
+            if self.at_quote and (name := header[self.at_quote[index]]):
+                names.append(name)
         return names
 
 
-class Paragraph(NamedTuple):
+class Paragraph(Struct, frozen=True):
     """Where a point stands in its paragraph, if every line is a row."""
 
     headers: Headers = Headers()
@@ -133,8 +140,8 @@ class Paragraph(NamedTuple):
     tail: str = "\n"
 
     def after(self, piece: str) -> "Paragraph":
-        headers, line, row, list_label, tail = self
-        last, tail = tail[-1], tail + piece
+        headers, line, row, list_label = self.headers, self.line, self.row, self.list_label
+        last, tail = self.tail[-1], self.tail + piece
         if piece.rstrip(_LIST_CHARACTERS) or last not in _LIST_CHARACTERS:
             list_label = _label(tail)
         # Looking for one character is many times faster than for two.
@@ -165,7 +172,7 @@ class Paragraph(NamedTuple):
         return "\n".join((*headers, self.line, self.list_label, self.tail))
 
 
-class Place(NamedTuple):
+class Place(Struct, frozen=True):
     """Where a point stands, in plain text or a JSON string.
 
     A quote that is open at a line break may be a cell of several lines, or a stray. So lines go on
@@ -178,8 +185,11 @@ class Place(NamedTuple):
     undecided: str = ""
 
     def after(self, piece: str) -> "Place":
-        paragraph, broken, undecided = self
-        piece, undecided = decided(undecided + piece)
+        is_long = len(piece) > _LONG_PIECE and '"' in piece
+        if is_long and (fresh := _FRESH.search(piece, len(piece) - _LONG_PIECE)):
+            return Place().after(piece[fresh.start() :])
+        paragraph, broken = self.paragraph, self.broken
+        piece, undecided = decided(self.undecided + piece)
         if not (broken or paragraph.row.at_quote or '"' in piece):
             return Place(paragraph.after(piece), None, undecided)
         text = paragraph.tail + piece
@@ -200,8 +210,8 @@ class Place(NamedTuple):
         """What may name a value that follows this delimiter or line break."""
         labels = self.paragraph.labels(edge)
         if self.broken:
-            plain, numbered, _ = self.broken.headers
-            labels += self.broken.row.names(plain + numbered, edge="")
+            headers = self.broken.headers
+            labels += self.broken.row.names(headers.plain + headers.numbered, edge="")
         return labels
 
     def remembered(self) -> str:

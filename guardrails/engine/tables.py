@@ -1,9 +1,8 @@
 """Labels that stand far from their value: the name of its column, or the word before its list."""
 
 import re
-from collections.abc import Callable
 from functools import cached_property
-from operator import itemgetter
+from typing import Protocol
 
 from regex import Match
 
@@ -16,8 +15,12 @@ _WIDEST_PADDING = 60
 _STRETCH = 512
 _BETWEEN_WORDS = re.compile("[ ,\n]")
 
-# Whether a label made of this text's words could hold the cue.
-HasCue = Callable[[str], bool]
+
+class Cue(Protocol):
+    def is_label(self, label: str) -> bool: ...
+
+    def may_be_in(self, text: str) -> bool:
+        """If not, no label made of this text's words is the cue's."""
 
 
 class Tables(dict[str, tuple[int, Place]]):
@@ -25,8 +28,17 @@ class Tables(dict[str, tuple[int, Place]]):
 
     _first = Place()
 
-    def labels(self, match: Match[str], has_cue: HasCue) -> list[str]:
-        """What may name a candidate that begins a cell or an item. Any with no cue may be left."""
+    def is_under(self, cue: Cue, match: Match[str]) -> bool:
+        """Whether the cue names the candidate's column or list."""
+        for label in self.labels(match):
+            if (cue, label) not in self._verdicts:
+                self._verdicts[cue, label] = cue.is_label(label)
+            if self._verdicts[cue, label]:
+                return True
+        return False
+
+    def labels(self, match: Match[str]) -> list[str]:
+        """What may name a candidate that begins a cell or an item."""
         if not (edge := _edge_before(match)):
             return []
         place = self._advance(match, match.start())
@@ -36,13 +48,21 @@ class Tables(dict[str, tuple[int, Place]]):
     def forget(self, start: str) -> None:
         """The text is losing this start."""
         self._first = self._first.after(start)
+        self._verdicts.clear()
         for pattern, (index, place) in self.items():
             self[pattern] = (index - len(start), place) if index > len(start) else (0, self._first)
 
+    @cached_property
+    def _verdicts(self) -> dict[tuple[Cue, str], bool]:
+        return {}
+
     def _advance(self, match: Match[str], stop: int) -> Place:
-        earlier = (each for each in self.values() if each[0] <= stop)
-        index, place = max(earlier, key=itemgetter(0), default=(0, self._first))
-        place = place.after(match.string[index:stop])
+        index, place = 0, self._first
+        for known in self.values():
+            if index < known[0] <= stop:
+                index, place = known
+        if index < stop:
+            place = place.after(match.string[index:stop])
         self[match.re.pattern] = stop, place
         return place
 
@@ -50,21 +70,19 @@ class Tables(dict[str, tuple[int, Place]]):
 class WholeTables(Tables):
     """Follows a text that is all there. It looks ahead, and leaves a table with no cue unread."""
 
-    def labels(self, match: Match[str], has_cue: HasCue) -> list[str]:
-        detector = match.re.pattern, has_cue
+    def is_under(self, cue: Cue, match: Match[str]) -> bool:
+        detector = match.re.pattern, cue
         end, is_cued = self._stretches.get(detector, (0, False))
         if match.start() >= end and _edge_before(match):
-            end, is_cued = self._stretches[detector] = self._look(match, has_cue, end, is_cued)
-        return super().labels(match, has_cue) if is_cued else []
+            end, is_cued = self._stretches[detector] = self._look(cue, match, end, is_cued)
+        return is_cued and super().is_under(cue, match)
 
     @cached_property
-    def _stretches(self) -> dict[tuple[str, HasCue], tuple[int, bool]]:
+    def _stretches(self) -> dict[tuple[str, Cue], tuple[int, bool]]:
         """For each detector, where its last stretch ends, and whether a cue is in or over it."""
         return {}
 
-    def _look(
-        self, match: Match[str], has_cue: HasCue, begin: int, was_cued: bool
-    ) -> tuple[int, bool]:
+    def _look(self, cue: Cue, match: Match[str], begin: int, was_cued: bool) -> tuple[int, bool]:
         """The stretch that holds the candidate. It begins no sooner than the last one ended."""
         text, start = match.string, match.start()
         blank_line = text.rfind("\n\n", begin, start)
@@ -76,7 +94,7 @@ class WholeTables(Tables):
         if end < 0:
             between_words = _BETWEEN_WORDS.search(text, start + _STRETCH)
             end = between_words.start() if between_words else len(text)
-        return end, has_cue(above + decided(text[begin:end])[0])
+        return end, cue.may_be_in(above + decided(text[begin:end])[0])
 
 
 def _edge_before(match: Match[str]) -> str:

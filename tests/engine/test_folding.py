@@ -3,6 +3,7 @@ import unicodedata
 from random import Random
 
 import pytest
+import regex
 
 from guardrails.engine.folding import fold, fold_caseless
 from guardrails.engine.view import CASELESS, PLAIN, View
@@ -39,8 +40,9 @@ def test_every_code_point_folds_alike_alone_and_in_a_long_text(folding):
 
 
 def test_every_digit_of_every_script_folds():
-    digits = "".join(filter(str.isdecimal, map(chr, range(sys.maxunicode + 1))))
+    digits = "".join(regex.findall(r"\d", "".join(map(chr, range(sys.maxunicode + 1)))))
     assert set(fold(digits)) == set("0123456789")
+    assert all(fold(each) == str(int(each)) for each in filter(str.isdecimal, digits))
 
 
 @pytest.mark.parametrize("folding", [PLAIN, CASELESS])

@@ -25,6 +25,7 @@ _NAMING_GAP = re.compile(rf"(?:[{re.escape(_PUNCTUATION)}]|{'|'.join(_NUMBER_WOR
 _ENDING = 8
 _ANOTHER_NUMBER = re.compile(r"\d(?:[ .()]{0,2}\d){5}")
 _CONTINUES_WORD = re.compile("(?<=[A-Za-z])[a-z]")
+_LETTER = re.compile("[A-Za-z]")
 _JOINER = r"\b(?:or|and|ou|et|oder|und|o|y|e|at|al)\b|[或和と、]"
 _LIST = re.compile(rf"\D*\d(?:[\d ().+\"',;/&\n]|{_JOINER})*(?<![\d.(+])")
 
@@ -56,6 +57,8 @@ class Cue:
     def gap_in(self, before: str) -> str | None:
         if not before.isascii():
             before = _composed(before)
+        elif not _LETTER.search(before):  # As in a table of figures.
+            return None
         lowered = before.lower().replace("_", " ").replace("-", " ")
         encoded = lowered.encode("utf-8", "replace")
         for index, start, end in self._finder.find_matches_as_indexes(encoded)[::-1]:
@@ -103,8 +106,7 @@ class Cue:
         words = words[-_ENDING:].lower()
         if not (words.endswith(endings) or "\\" in words or "%" in words or "\x1b" in words):
             return False
-        gap = self.gap(match)
-        return gap is not None and is_naming(gap)
+        return self.is_label(text_before(match))
 
     def is_overruled(self, match: Match[str]) -> bool:
         """Whether a value of evident format is labelled as something else, with no cue in sight."""
@@ -113,12 +115,11 @@ class Cue:
     def introduces(self, match: Match[str], tables: Tables) -> bool:
         """Whether a cue word is near, and not taken by another label or number, or heads it."""
         gap = self.gap(match)
-        return (gap is not None and is_unclaimed(gap)) or self.heads(match, tables)
+        return (gap is not None and is_unclaimed(gap)) or tables.is_under(self, match)
 
-    def heads(self, match: Match[str], tables: Tables) -> bool:
-        """Whether a cue word names the candidate's column or list."""
-        gaps = map(self.gap_in, tables.labels(match, self.may_be_in))
-        return any(gap is not None and is_naming(gap) for gap in gaps)
+    def is_label(self, label: str) -> bool:
+        gap = self.gap_in(label)
+        return gap is not None and is_naming(gap)
 
 
 def _endings(entries: list[str]) -> dict[str, tuple[str, ...]]:

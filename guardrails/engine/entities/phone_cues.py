@@ -78,7 +78,7 @@ def strength_before(match: Match[str], tables: Tables) -> int:
             return _STRONG
         if _FIRST_ROW.fullmatch(gap) or _ANSWER.fullmatch(gap):
             strength = _WEAK
-    if PHONE_WORDS.heads(match, tables):
+    if tables.is_under(PHONE_WORDS, match):
         return _STRONG
     gap = _VERBS.gap_in(before)
     if gap is not None and is_unclaimed(gap):

@@ -177,7 +177,21 @@ def test_labels_do_not_depend_on_how_the_text_was_cut(monkeypatch):
             followed.forget(text[forgotten : forgotten + count])
             forgotten += count
             rest = number.match(text[forgotten:], match.start() - forgotten)
-            assert followed.labels(rest, bool) == tables.Tables().labels(match, bool), text
+            assert followed.labels(rest) == tables.Tables().labels(match), text
+
+
+def test_skipping_to_a_fresh_paragraph_changes_no_label(monkeypatch):
+    random, skipped = Random(4), 0
+    for _ in range(1000):
+        prose = f'\n\n{"x" * random.randint(44, 52)} "word'
+        text = generated_table(random, 40) + prose + generated_table(random, 12)
+        monkeypatch.setattr(places, "_LONG_PIECE", len(text))
+        read = places.Place().after(text)
+        monkeypatch.setattr(places, "_LONG_PIECE", len(text) - 1)
+        place = places.Place().after(text)
+        assert (place.remembered(), place.labels(",")) == (read.remembered(), read.labels(","))
+        skipped += places._FRESH.search(text, 1) is not None
+    assert skipped > 400
 
 
 @pytest.mark.parametrize("stretch", [1, 30, 512])
@@ -187,8 +201,8 @@ def test_looking_ahead_leaves_no_table_with_a_cue_unread(monkeypatch, stretch):
     for _ in range(400):
         text, whole, followed = generated_table(random, 150), tables.WholeTables(), tables.Tables()
         for match in number.finditer(text):
-            is_named = PHONE_WORDS.heads(match, followed)
-            assert PHONE_WORDS.heads(match, whole) == is_named, text
+            is_named = followed.is_under(PHONE_WORDS, match)
+            assert whole.is_under(PHONE_WORDS, match) == is_named, text
             named += is_named
     assert named > 100
 
