@@ -77,7 +77,7 @@ class BuiltInFinder:
                         searches[index].settle(match, tables, view, found) if match else end - 1
                     )
                 continue
-            for index, offset in detectors.routes[data[start:end].translate(ZEROS).rstrip(ENDINGS)]:
+            for offset, index in detectors.routes[data[start:end].translate(ZEROS).rstrip(ENDINGS)]:
                 if start + offset >= resume[index] and (
                     match := detectors.numbers[index].match(folded, start + offset)
                 ):

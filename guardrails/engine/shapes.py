@@ -31,50 +31,46 @@ ENDINGS = bytes(range(128)).replace(b"0", b"")
 
 # What each character of a shape stands for.
 _MEANINGS = {each: each for each in f"+{_GAPS}"} | {"0": "0123456789"}
-_START = re.compile(rb"(?<!0)[0(+]|[(+]")
 _ESCAPE = re.compile(rb"\(?[%\\]")
-_LONGEST_ESCAPE = 6
+_ESCAPE_AND_GAP = len(r"\u0022 ")
 _NOTHING = Group("(?:", ((),))
 
-_LONGEST_REMEMBERED = 128
-_MOST_REMEMBERED = 4096
+_LONGEST_REMEMBERED = 64
+_MOST_REMEMBERED = 2048
 
-# A detector's index, and the offset in the number at which it could match.
+# An offset in a number, and the index of a detector that could match there.
 Route = tuple[int, int]
 
 
 class Routes(dict[bytes, Iterable[Route]]):
-    """By shape, in the order of their offsets."""
+    """By shape. Those of one detector come in the order of their offsets."""
 
     def __init__(self, patterns: Mapping[int, Group]) -> None:
         self._patterns = {index: _for_shapes(tree) for index, tree in patterns.items()}
 
     def __missing__(self, shape: bytes) -> Iterable[Route]:
+        routes = ((at, index) for index in self._patterns for at in self._offsets(index, shape))
         if len(shape) > _LONGEST_REMEMBERED:
-            return self._routes(shape)
+            return routes
         if len(self) >= _MOST_REMEMBERED:
             self.clear()
-        self[shape] = routes = tuple(self._routes(shape))
-        return routes
+        self[shape] = in_order = sorted(routes)
+        return in_order
 
-    def _routes(self, shape: bytes) -> Iterator[Route]:
-        # Patterns tell escapes by their digits, so in and after one, every place is worth reading.
-        has_escape = _ESCAPE.match(shape)
-        after_escape = _LONGEST_ESCAPE + 1 if has_escape else 0
-        for offset in range(after_escape):
-            yield from ((index, offset) for index in self._patterns)
-        for offset in map(re.Match.start, _START.finditer(shape, after_escape)):
-            for index, pattern in self._patterns.items():
-                if has_escape or pattern.match(shape, offset):
-                    yield index, offset
+    def _offsets(self, index: int, shape: bytes) -> Iterator[int]:
+        # Patterns tell an escape by its digits, which a shape lacks, so each place near one counts.
+        near_escape = _ESCAPE_AND_GAP + 1 if _ESCAPE.match(shape) else 0
+        yield from range(near_escape)
+        yield from map(re.Match.start, self._patterns[index].finditer(b"," + shape, near_escape))
 
 
 @cache
 def _for_shapes(tree: Group) -> re.Pattern[bytes]:
+    """Matches the character before each place where a candidate could start."""
     blinded = _blinded(tree, for_some=True)
     if blinded is None:
         raise ValueError("a pattern that needs letters needs a trigger of its own")
-    return re.compile(respell(blinded).encode())
+    return re.compile(f"[^0](?=[0(+])(?={respell(blinded)})".encode())
 
 
 def _blinded(node: Node, for_some: bool) -> Node | None:

@@ -19,7 +19,7 @@ FIVE = frozenset(("email", "phone", "credit_card", "ssn", "ip"))
 def readers(number):
     detectors = detector_set(FIVE)
     routes = detectors.routes[number.encode().translate(shapes.ZEROS)]
-    return [(detectors.detectors[index][0], offset) for index, offset in routes]
+    return [(detectors.detectors[index][0], offset) for offset, index in routes]
 
 
 @pytest.mark.parametrize(
@@ -56,7 +56,7 @@ def test_a_shape_leads_to_every_match_of_a_generated_pattern():
         for _ in range(30):
             number = "7" + "".join(random.choices("001199 -.", k=8)) + "3"
             starts = {each.start() for each in pattern.exact.finditer(number, overlapped=True)}
-            routed = {offset for _, offset in routes[number.encode().translate(shapes.ZEROS)]}
+            routed = {offset for offset, _ in routes[number.encode().translate(shapes.ZEROS)]}
             assert starts <= routed, (pattern.exact.pattern, number)
             checked += len(starts)
     assert checked > 5000
@@ -73,7 +73,7 @@ def test_the_table_of_shapes_stays_small(monkeypatch):
     for length in range(7, 300):
         assert list(routes[b"0" * length]) == [(0, 0)]
         assert len(routes) <= 10
-    assert max(map(len, routes)) <= 128
+    assert max(map(len, routes)) <= 64
 
 
 @pytest.mark.parametrize("name", ENTITIES)

@@ -115,7 +115,7 @@ _MAY_BE_CARD = (
     rf"(?=[0-9]{{4}}{_SEPARATOR}[0-9]{{3,6}}{_SEPARATOR}[0-9]{{3}}|[0-9]{{6}}{_SEPARATOR}[0-9]{{13}}"
     rf"|(?!{_NEXT_DIGIT}{{20}}))(?={_NEXT_DIGIT}{{12}})"
 )
-_GROUPED = rf"{_MAY_BE_CARD}[0-9]{{4,8}}(?:{_SEPARATOR}[0-9]{{1,13}}{END}){{1,11}}"
+_GROUPED = rf"(?=[0-9]{{4}}){_MAY_BE_CARD}[0-9]{{4,8}}(?:{_SEPARATOR}[0-9]{{1,13}}{END}){{1,11}}"
 
 CREDIT_CARD = Entity(
     name="credit_card",
