@@ -215,8 +215,8 @@ class Place(Struct, frozen=True):
         return labels
 
     def remembered(self) -> str:
-        """Every word so far that may be in a label, here or later."""
-        return "\n".join(each.remembered() for each in (self.paragraph, self.broken) if each)
+        """Every word so far that may be in a label, here or later. It ends as the text does."""
+        return "\n".join(each.remembered() for each in (self.broken, self.paragraph) if each)
 
 
 def respelled(text: str) -> str:

@@ -88,13 +88,15 @@ class WholeTables(Tables):
         blank_line = text.rfind("\n\n", begin, start)
         begin = max(begin, blank_line)
         if start - begin > _STRETCH:  # A lone candidate's labels are quicker to read.
-            return max(text.rfind(" ", begin, start), text.rfind("\n", begin, start), begin), True
-        above = self._advance(match, begin).remembered() if was_cued or blank_line >= 0 else ""
+            return start, True
+        above = self._advance(match, begin) if was_cued or blank_line >= 0 else Place()
         end = text.find("\n\n", start, start + _STRETCH)
         if end < 0:
             between_words = _BETWEEN_WORDS.search(text, start + _STRETCH)
             end = between_words.start() if between_words else len(text)
-        return end, cue.may_be_in(above + decided(text[begin:end])[0])
+        return end, cue.may_be_in(
+            above.remembered() + decided(above.undecided + text[begin:end])[0]
+        )
 
 
 def _edge_before(match: Match[str]) -> str:

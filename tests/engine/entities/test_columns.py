@@ -11,7 +11,7 @@ import regex
 from guardrails.engine import pattern_lane, places, tables
 from guardrails.engine.detector import CONTEXT
 from guardrails.engine.entities.phone_cues import PHONE_WORDS
-from tests.engine.entities.marked import assert_finds
+from tests.engine.entities.marked import assert_finds, masking
 from tests.engine.support import assert_all_agree, cut_every, rule
 
 ENTITIES = ("phone", "ssn", "nl_bsn", "credit_card")
@@ -205,6 +205,14 @@ def test_looking_ahead_leaves_no_table_with_a_cue_unread(monkeypatch, stretch):
             assert whole.is_under(PHONE_WORDS, match) == is_named, text
             named += is_named
     assert named > 100
+
+
+def test_a_text_of_many_short_tables_is_read_once(monkeypatch):
+    lengths, decided = [], places.decided
+    monkeypatch.setattr(places, "decided", lambda text: lengths.append(len(text)) or decided(text))
+    text = ("worker started, waiting for jobs\n" * 32 + "done,123456789\ndone,234567890\n") * 50
+    assert not masking(*ENTITIES).screen(text, "input").violations
+    assert len(text) / 2 < sum(lengths) < 2 * len(text)
 
 
 def test_a_long_name_is_not_cut_into_a_cue():
