@@ -18,7 +18,7 @@ from guardrails.engine.syntax import Atom, Group, Look, Node, Repeat
 _GAPS = " \t\n()./?-"
 _NEXT_DIGIT = rf"(?:[{_GAPS}]{{0,3}}\d)"
 # A plus sign or a bracket, or the start of an escape that ends in digits.
-_BEFORE = r"(?:\(?(?:\+|%2[Bb]) ?|%|\\u[0-9a-fA-F]{0,3})?\(?"
+_BEFORE = r"(?:\(?\+ ?|%|\\u[0-9a-fA-F]{0,3})?\(?"
 # Seven digits or a dotted four, with all the digits near them and the characters that end them.
 NUMBER = (
     rf"{_BEFORE}\d(?:{_NEXT_DIGIT}{{6,}}|{_NEXT_DIGIT}{{0,3}}(?:\.\d{{1,3}}){{3}}{_NEXT_DIGIT}*)"
@@ -31,7 +31,7 @@ ENDINGS = bytes(range(128)).replace(b"0", b"")
 
 # What each character of a shape stands for.
 _MEANINGS = {each: each for each in f"+{_GAPS}"} | {"0": "0123456789"}
-_ESCAPE = re.compile(rb"\(?[%\\]")
+_ESCAPE = re.compile(rb"[%\\]")
 _ESCAPE_AND_GAP = len(r"\u0022 ")
 _NOTHING = Group("(?:", ((),))
 

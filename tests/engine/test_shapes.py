@@ -29,7 +29,7 @@ def readers(number):
         ("192.168.1.20", [("ip", 0)]),
         ("4111111111111111", [("credit_card", 0)]),
         ("3.14159265", []),
-        ("15678900\n2022-01-03", [("phone", 0)]),
+        ("15678900\n1.25", [("phone", 0)]),
     ],
 )
 def test_a_number_is_read_only_where_its_shape_allows_a_match(number, expected):

@@ -4,10 +4,11 @@ import re
 
 from regex import Match
 
-from guardrails.engine.detector import Detector, Entity
+from guardrails.engine.detector import Entity
 from guardrails.engine.entities.checksums import digits_of, passes_luhn
 from guardrails.engine.entities.cues import Cue
 from guardrails.engine.entities.edges import END, NO_FRACTION, START, text_before
+from guardrails.engine.entities.encoded import also_encoded
 from guardrails.engine.tables import Tables
 
 _ISSUED = re.compile(
@@ -124,11 +125,7 @@ CREDIT_CARD = Entity(
     matches="An issuer's prefix and length with a Luhn check digit, bare or in the usual groups. "
     "After a word such as `card`, any 12 to 19 digits that pass Luhn",
     leaves="Numbers that fail Luhn, timestamps, decimals, barcodes, numbers labelled as orders",
-    detectors=(
-        Detector(
-            pattern=rf"(?:{START}|{_AFTER_LABEL})(?<![0-9]\.)"
-            rf"(?:{_PLAIN}{END}{NO_FRACTION}|{_GROUPED})",
-            validate=_card,
-        ),
+    detectors=also_encoded(
+        rf"(?:{START}|{_AFTER_LABEL})(?<![0-9]\.)(?:{_PLAIN}{END}{NO_FRACTION}|{_GROUPED})", _card
     ),
 )

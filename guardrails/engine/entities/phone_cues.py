@@ -14,17 +14,16 @@ from guardrails.engine.tables import Tables
 
 PHONE_WORDS = Cue("""
     phone | phones | phonenum* | phoneno | telephone* | cellphone | tel | ph: | ph. | mob | mobile
-    | cell | fax | landline | hotline | helpline | whatsapp | viber | msisdn | caller id
-    | callerid | callback number | wa.me
-    | contact number | contact no | my number | your number | his number | her number | our number
-    | their number | new number | direct line | téléphone* | tél | portable | mon numéro | telefon*
-    | handy* | mobil | mobilnummer | rufnummer | festnetz* | faxnummer | telefax | meine nummer
-    | teléfono* | móvil | movil | celular | tfno | tlf | mi número | cellulare | mio numero
-    | telemóvel | fone | meu número | telefoon* | mobiel* | gsm | mijn nummer | puhelin* | telepon
-    | no hp | nomor hp | điện thoại | sđt | ☎ | 📞 | 📱 | телефон | тел. | тел: | моб. | мой номер
-    | τηλ | 电话 | 電話 | 手机 | 手機 | 座机 | 传真 | 联系方式 | 携帯 | 連絡先 | 전화 | 휴대폰
-    | 핸드폰 | 연락처 | هاتف | جوال | موبايل | رقمي | تلفن | واتساب | טלפון | נייד | โทร
-    | फ़ोन | फोन | मोबाइल
+    | cell | fax | landline | hotline | helpline | whatsapp | viber | msisdn | caller id | callerid
+    | callback number | wa.me | contact number | contact no | my number | your number | his number
+    | her number | our number | their number | new number | direct line | téléphone* | tél
+    | portable | mon numéro | telefon* | handy* | mobil | mobilnummer | rufnummer | festnetz*
+    | faxnummer | telefax | meine nummer | teléfono* | móvil | movil | celular | tfno | tlf
+    | mi número | cellulare | mio numero | telemóvel | fone | meu número | telefoon* | mobiel* | gsm
+    | mijn nummer | puhelin* | telepon | no hp | nomor hp | điện thoại | sđt | ☎ | 📞 | 📱 | телефон
+    | тел. | тел: | моб. | мой номер | τηλ | 电话 | 電話 | 手机 | 手機 | 座机 | 传真 | 我的号码
+    | 联系方式 | 携帯 | 連絡先 | 전화 | 휴대폰 | 핸드폰 | 연락처 | هاتف | جوال | موبايل | رقمي
+    | تلفن | واتساب | טלפון | נייד | โทร | मेरा नंबर | फ़ोन | फोन | मोबाइल
 """)
 _VERBS = Cue("""
     call | calls | called | calling | ring | dial | text | texted | sms | message | messages
@@ -41,10 +40,13 @@ _LABELS_AFTER = frozenset(
     }
 )
 
-_CLAUSE = r"[^,;!.|\n]*"
+_CLAUSE = r"(?:[^,;!.|\n]|(?<=\b[dm][rs])\.|(?<=\bmrs)\.)*"
 _PUNCTUATION = r"[ \t\n:=\"'`*(\[]*"
 _PREPOSITIONS = "at|on|to|via|au|sur|unter|an|al|allo|para|no|op|pod|по|номеру|على|الرقم"
-_COPULAS = "is|was|are|be|it's|as|est|le|ist|lautet|es|el|è|il|é|o|är|er|adalah|là"
+_COPULAS = (
+    r"is|was|are|be|it's|as|changed from|in(?= \()|like(?= ')|est|le|ist|lautet|es|el|è|il|é|o|är"
+    "|er|adalah|là"
+)
 # One clause that leads up to the number, or a few words of a script that has no spaces to go by.
 _LEADS_TO_NUMBER = re.compile(
     rf"{_CLAUSE}(?:\b(?:{_PREPOSITIONS}|{_COPULAS})\b|:){_PUNCTUATION}"
@@ -58,6 +60,10 @@ _DIRECT_OBJECT = re.compile(rf"(?: (?:me|us|him|her|them|back|le|el|il))*{_PUNCT
 _FIRST_ROW = re.compile(r"[^:=]*(?:\n|values)[^:=]*[|,\t(] ?[\"']?")
 # The cue is in a question, and this is the answer.
 _ANSWER = re.compile(r"[^.?\n]*\?\s+(?:\w+: )?(?:\w+, )?(?:it's |it is )?")
+# A volume and pages of the journal Cell.
+_CITATION = re.compile(r"\.? \d{2,3}(?: ?\(\d+\))?[:,] ?\d{3,4}-\d{3,4}")
+# An initial, as in a signature.
+_INITIAL = re.compile(r"(?:^|[\n|] ?|  )[TMPF]: ?$")
 # Too long or short for its country, as a mistyped number is, but nothing else is written so.
 _GROUPED_AFTER_PLUS = re.compile(r"(?=.*(?:[(-]|\d{4}))\+\d{1,3}(?:[ ()-]{1,2}\d{2,}){2,}")
 _QUANTITY = re.compile(r"1[4-9]\d{8}(?:\d{3})?|.*000|(?:19|20)\d\d ?- ?(?:19|20)\d\d|\d+\.\d+")
@@ -74,10 +80,14 @@ def strength_before(match: Match[str], tables: Tables) -> int:
     strength, before = _NONE, text_before(match)
     gap = PHONE_WORDS.gap_in(before)
     if gap is not None and is_unclaimed(gap):
+        if _CITATION.fullmatch(gap + match[0]):
+            return _NONE
         if is_naming(gap) or continues_list(gap) or _LEADS_TO_NUMBER.fullmatch(gap):
             return _STRONG
-        if _FIRST_ROW.fullmatch(gap) or _ANSWER.fullmatch(gap):
+        if _FIRST_ROW.fullmatch(gap) or _ANSWER.fullmatch(gap) or _DIRECT_OBJECT.fullmatch(gap):
             strength = _WEAK
+    elif before[-3:].lstrip().istitle() and _INITIAL.search(before):
+        strength = _WEAK
     if tables.is_under(PHONE_WORDS, match):
         return _STRONG
     gap = _VERBS.gap_in(before)

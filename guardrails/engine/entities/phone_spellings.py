@@ -8,8 +8,10 @@ from regex import Match
 from guardrails.engine.entities.checksums import digits_of
 from guardrails.engine.entities.edges import text_before
 
-FROM_ABROAD = re.compile(
-    r"\(?(?:\+|%2[Bb])|(?:\(?00|(?P<north_american>011[ -]))(?=[1-9]\d{0,2}\D)"
+_FROM_ABROAD = re.compile(r"\(?\+|(?:\(?00|(?P<north_american>011[ -]))(?=[1-9]\d{0,2}\D)")
+NORTH_AMERICAN = (
+    r"(?:(?:\+|00)?1[ .-]?)?"
+    r"(?:\([0-9]{3}\)[ -]{0,2}[0-9]{3}[ .-]|[0-9]{3}-[0-9]{3}-|[0-9]{3}[.•·][0-9]{3}[.•·])[0-9]{4}"
 )
 # Groups that a row of figures has as often as a phone number does.
 TABLE_CELLS = re.compile(r"\d{4} \d{4}|\d\d \d\d |[1-9]\d{2,4} \d")
@@ -17,7 +19,8 @@ TABLE_CELLS = re.compile(r"\d{4} \d{4}|\d\d \d\d |[1-9]\d{2,4} \d")
 # A trunk 0, an area code and a subscriber number, as in most of Europe and Asia.
 _WITH_TRUNK = re.compile(
     r"""
-    (?!\d\d(?:\D\d\d)+$) (?:0[1-9]\d{0,4}(?:\ ?[/ー-]\ ?|\ ?\(|\ )|\(0[1-9]\d{0,4}\)[ -]?)
+    (?!\d\d(?:\D\d\d)+$|0[24-9]\d{4}\ \d{6}$)  # Not pairs, nor a log's date and time.
+    (?:0[1-9]\d{0,4}(?:\ ?[/ー-]\ ?|\ ?\(|\ ) | \(0[1-9]\d{0,4}\)[ -]?)
     \d{2,8}(?:(?:[ ー-]|\)\ ?)\d{2,6}){0,3}(?:-\d)?
     """,
     re.VERBOSE,
@@ -47,25 +50,25 @@ _NATIONAL = re.compile(
     """,
     re.VERBOSE,
 )
-_AMOUNT = re.compile(r"\+?\d{1,3}(?:[ .]\d{3})*[ .]000|\+\d{1,3}\.\d+|\+ \d+(?:\.\d.*)?")
+_AMOUNT = re.compile(
+    r"\+?\d{1,3}(?:[ .]\d{3})*[ .]000|\+\d{1,3}\.\d+(?:[ -]{1,2}\d{1,3}\.\d+)?|\+ \d+(?:\.\d.*)?"
+)
 _HAN = re.compile("[\u4e00-\u9fff]")
 _PIECE_OF_CODE = re.compile(r"[A-Z0-9]-|\d[./:]|[A-Za-z0-9]_|.?[$€£¥#]|[$€£¥#] ", re.DOTALL)
-_PIECE_OF_ROW = re.compile(r"(?:\d|\b[A-Z]{4}) $")
+# A figure, unless it is a state's ZIP code, or an IBAN's bank.
+_PIECE_OF_ROW = re.compile(r"(?:(?<![A-Z]{2} \d{4})\d|\b[A-Z]{4}) $")
 _ARRAY = re.compile(r"(?:\[\[|\] *\n *\[) *$")
 
 
 def is_evident(number: str, match: Match[str]) -> bool:
     """Whether the spelling is a phone number's, and not a piece of what stands before it."""
-    if prefix := FROM_ABROAD.match(number):
+    if prefix := _FROM_ABROAD.match(number):
         digits = digits_of(number[prefix.end() :])
         if len(digits) in _lengths(digits[:4]) and not _AMOUNT.fullmatch(number):
             return number[0] != "0" or not _is_in_row(number, text_before(match))
         if not prefix["north_american"]:
             return False
-    spelling = _WITH_TRUNK.fullmatch(number)
-    if not (spelling and 10 <= len(digits_of(number)) <= 12):
-        spelling = _NATIONAL.fullmatch(number)
-    if not spelling:
+    if not (spelling := national_spelling(number)):
         return False
     before = text_before(match)
     if spelling.lastgroup == "bare_chinese" and not _HAN.search(before[-3:]):
@@ -75,10 +78,17 @@ def is_evident(number: str, match: Match[str]) -> bool:
     return " " not in number or not _is_in_row(number, before)
 
 
+def national_spelling(number: str) -> re.Match[str] | None:
+    spelling = _WITH_TRUNK.fullmatch(number)
+    if spelling and 10 <= len(digits_of(number)) <= 12:
+        return spelling
+    return _NATIONAL.fullmatch(number)
+
+
 def _is_in_row(number: str, before: str) -> bool:
     if "[" in before and _ARRAY.search(before[-6:]) and number.replace(" ", "").isdigit():
         return True
-    return bool(TABLE_CELLS.match(number) and _PIECE_OF_ROW.search(before[-6:]))
+    return bool(TABLE_CELLS.match(number) and _PIECE_OF_ROW.search(before[-9:]))
 
 
 @cache
