@@ -17,11 +17,13 @@ from tests.engine.entities.scoring import (
     score,
     spans_found,
 )
+from tests.engine.support import policy, rule
 
 PEER_PYTHON = PEERS / "engines/bin/python"
 PEER_SCRIPT = Path(__file__).with_name("presidio_peer.py")
 # Presidio reports its weakest guesses too, such as any nine digits at 0.05. Its phones score 0.4.
 LEAST_SCORE = 0.4
+RATE = "per 100,000 characters"
 
 
 def presidio_spans(samples):
@@ -55,7 +57,11 @@ def rows() -> Iterator[Row]:
     if "HOLDBACK_PUBLIC_DATA" not in os.environ:
         return
     public_data = Path(os.environ["HOLDBACK_PUBLIC_DATA"])
-    yield from false_findings("ordinary chat", read_samples(public_data / "benign"))
+    chat = read_samples(public_data / "benign")
+    yield from false_findings("ordinary chat", chat)
+    ignoring = policy(rule("pii", entities=SCORED, ignore_reserved=True))
+    left = rate(lambda value: False, score(chat, spans_found(ignoring, chat)))
+    yield Row("Findings in ordinary chat, with ignore_reserved", left, RATE, goal=1)
     results = scores(read_samples(public_data / "pii"))
     for entity in SCORED:
         name = f"{entity} found, of {results[0].labelled[entity]}"
@@ -74,11 +80,10 @@ def false_share(result):
 def false_findings(kind, samples):
     """In text with no labels every finding counts as false, even a well-formed example address."""
     results = scores(samples)
-    unit = "per 100,000 characters"
-    yield beside(f"Findings in {kind}", results, partial(rate, lambda value: False), unit)
+    yield beside(f"Findings in {kind}", results, partial(rate, lambda value: False), RATE)
     if any(is_example_address(value) for result in results for value in result.false):
         yield beside(
-            "The same, less example emails", results, partial(rate, is_example_address), unit
+            "The same, less example emails", results, partial(rate, is_example_address), RATE
         )
 
 

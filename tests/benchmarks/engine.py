@@ -86,6 +86,7 @@ def bounds():
         for language, prose in WHOLE_PROSE.items()
     }
     samples["logs and tables"] = number_heavy_text(seed=3, count=200).encode()[:4000]
+    samples["customers in CSV"] = texts.customers(150).encode()[:4000]
     for kind, data in samples.items():
         text = data.decode(errors="ignore")
         ours = microseconds(five.screen, text, "input")

@@ -68,6 +68,15 @@ def keywords(count):
     ]
 
 
+def customers(count):
+    """Only the name of its column tells a phone number from an id."""
+    number = Random(1).randrange
+    rows = (
+        f"{number(10**6, 10**7)},Leeds,{number(2 * 10**9, 9 * 10**9)},12.50\n" for _ in range(count)
+    )
+    return "id,city,phone,total\n" + "".join(rows)
+
+
 def awkward(length):
     random = Random(length)
     return {

@@ -13,7 +13,7 @@ from tests.engine.entities.scoring import (
     score,
     spans_found,
 )
-from tests.engine.support import cut_every, run
+from tests.engine.support import cut_every, policy, rule, run
 
 HERE = Path(__file__).parent
 # Model-labelled, with invented values. Each stands for a kind of fault.
@@ -48,6 +48,13 @@ def test_ordinary_questions_and_answers_are_left(public_data):
     result = score(samples, spans_found(masking(*ENTITIES), samples))
     false = [value for value in result.false if not is_example_address(value)]
     assert len(false) <= result.characters / 100_000
+
+
+def test_with_reserved_values_ignored_no_finding_in_them_needs_an_excuse(public_data):
+    samples = read_samples(public_data / "benign")
+    screening = policy(rule("pii", entities=list(ENTITIES), ignore_reserved=True))
+    result = score(samples, spans_found(screening, samples))
+    assert len(result.false) <= result.characters / 100_000
 
 
 def test_logs_tables_and_invoices_are_left():
