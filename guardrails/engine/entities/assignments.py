@@ -48,6 +48,7 @@ _KIND_OF_PASS = re.compile(
 _RESULT = re.compile(
     r"[Tt]est|[^A-Za-z]*(?:[mnu]?s|[KMG]B|px|st|nd|rd|th)?\W*$|[a-z0-9]+(?:[_./-][a-z0-9]+)+$"
 )
+_TYPE_OF = re.compile(r"\btypeof [\w$.?]*(?:\[['\"])?$")
 _TAKES_PASSWORD = re.compile(r"\bsshpass $|\blogin [^\n|;&]*$")
 _TAKES_JOINED_PASSWORD = re.compile(r"\b(?:mysql(?:dump|admin)?|mariadb|sshpass) [^\n|;&]*$")
 
@@ -55,7 +56,7 @@ _TAKES_JOINED_PASSWORD = re.compile(r"\b(?:mysql(?:dump|admin)?|mariadb|sshpass)
 def _assigned(match: Match[str], _: Tables) -> tuple[int, int] | None:
     value = match["secret"]
     if len(value) >= SURELY_SECRET:
-        return match.span("secret")
+        return unless_placeholder(match)
     if _names_no_secret(match) or _is_other_text(match, value):
         return None
     if '"' in match["operator"] and not match["quote"]:  # A bare mask would break the JSON.
@@ -79,7 +80,7 @@ def _abbreviated(match: Match[str], _: Tables) -> tuple[int, int] | None:
     """These names mean other things too, so the value or a user's name must bear them out."""
     value, before = match["secret"], text_before(match)
     if len(value) >= SURELY_SECRET:
-        return match.span("secret")
+        return unless_placeholder(match)
     if _is_other_text(match, value):
         return None
     if not match["quote"] and (_CODE.match(value) or '"' in match[0]):
@@ -96,7 +97,7 @@ def _linked(match: Match[str], _: Tables) -> tuple[int, int] | None:
     """An XML element, a name and value pair, a call's two arguments, an SQL clause or an option."""
     value = match["secret"]
     if len(value) >= SURELY_SECRET:
-        return match.span("secret")
+        return unless_placeholder(match)
     if _names_no_secret(match) or _is_other_text(match, value) or " " in value:
         return None
     if '"' in (match["pair"] or "") and not match["quote"]:  # A bare mask would break the JSON.
@@ -135,7 +136,9 @@ def _is_environment(match: Match[str]) -> bool:
 
 
 def _is_other_text(match: Match[str], value: str) -> bool:
-    """A path, a remark, a form's label, or the code that follows a string's closing quote."""
+    """A path, a remark, a form's label, a type's name, or code after a string's closing quote."""
+    if "==" in match[0] and _TYPE_OF.search(text_before(match)):
+        return True
     if match["odd_start"] is not None and not _NO_EXPRESSION.match(value):
         return True
     is_remark = not match[0].endswith(f"={value}") and is_description(value)
@@ -255,7 +258,8 @@ _TO_SIGN = r"[\\\"'*\] \t]{0,35}[:=]"
 _FOREIGN_NAME = rf"(?P<name>(?P<password>{FOREIGN_PASSWORD}))(?={_TO_SIGN})"
 # How a name and its value are joined where there is no operator.
 _LINK = (
-    r"(?:(?P<pair>\\?[\"']?,?(?:[ \t\r\n]|\\n){1,24}\\?[\"']?(?i:value)\\?[\"']?[:=] ?)"
+    r"(?:(?P<pair>(?:\\?[\"'])?,?(?:[ \t\r\n]|\\n){1,24}"
+    r"(?:\\?[\"'])?(?i:value)(?:\\?[\"'])?[:=] ?)"
     r"|(?:(?P<argument>\\?[\"'], ?)|(?<=set[A-Za-z]{5,10})\(| (?:\|\||\?\?) )(?=\\?[\"'])"
     r"| (?:(?=\\?[\"'])"
     r"|(?<=(?:--[a-z-]{4,24}|ENV \w{4,40}|login \S{1,32} password|requirepass|IDENTIFIED BY) )"
@@ -277,7 +281,7 @@ SECRET_ASSIGNMENT = Entity(
     "`.env` files, YAML, JSON, XML, code, SQL, URLs, connection strings, command lines or "
     "a sentence such as `my password is hunter2`. `password` in twenty-two languages, and "
     "`pass` or `pw` after a user's name or before letters and digits. A generated value after any "
-    "name ending in `key`",
+    "name whose last word is `key`",
     leaves="Placeholders, variables, calls, types and paths; a plain word in a sentence; remarks "
     "such as `8-20` or `SHA256`; a column of passwords; a password passed by position",
     detectors=(

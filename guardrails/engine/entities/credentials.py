@@ -15,9 +15,13 @@ from guardrails.engine.entities.placeholders import (
 from guardrails.engine.entities.url_passwords import URL_PASSWORD
 from guardrails.engine.tables import Tables
 
-_LABELLED = r"\\?[\"']?\]?[ \t]{0,8}(?:[:=]|=>|is)?[ \t]{0,8}\\?[\"'`]?"
+# A backslash goes only with what it escapes, or a mask would leave it to escape something else.
+_QUOTE_OR_BREAK = r"(?:\\?[\"'`]|\\[nrt])?"
+_LABELLED = rf"{_QUOTE_OR_BREAK}\]?[ \t]{{0,8}}(?:[:=]|=>|is)?[ \t]{{0,8}}{_QUOTE_OR_BREAK}"
 
 _SCHEME = r"(?:, ?\\?[\"'])?(?:basic|token|bot|(?:api-?)?key) "
+# With a digit, twenty characters are a token and no scheme.
+_ANY_SCHEME = r"(?:[A-Za-z_-]{1,32}|[A-Za-z][A-Za-z0-9_.-]{1,18}) "
 # The header's name may be far back, so `; ` after another cookie stands for it.
 _COOKIE_START = rf"(?:(?i:cookie){_LABELLED}|[^\s;]; )"
 _SESSION_COOKIE = r"(?i:session(?:[_-]?(?:id|token|key))?|sess(?:id)?|(?<![a-z])sid)"
@@ -94,19 +98,22 @@ CREDENTIALS = (
         matches="The token after `Bearer`, or after `Authorization:` with any scheme or none; the "
         "`auth` value in Docker's and npm's settings; session cookies such as `sessionid` and "
         "`connect.sid`",
-        leaves="Placeholders such as `$TOKEN` and `YOUR_API_KEY`; the word in a sentence",
+        leaves="Placeholders such as `$TOKEN` and `YOUR_API_KEY`; the word in a sentence; "
+        "the parameters of `Digest` and its kin; after an uncommon scheme or none, a token with no "
+        "digit or of fewer than 20 characters",
         detectors=(
             Detector(
                 pattern=rf"(?i:bearer(?: |%20)|authorization{_LABELLED}{_SCHEME})"
-                r"(?P<secret>[A-Za-z0-9_~+/-]{2,}+(?:[.|:][A-Za-z0-9_~+/-]++)*+={0,2})"
+                r"(?P<secret>[A-Za-z0-9_~+/-]{2,}+(?:[.|:]\.?[A-Za-z0-9_~+/-]++)*+={0,2})"
                 r"(?<=[^ ]{12})",
                 trigger=r"(?i)bearer[ %]|authorization",
                 reach=14,
                 validate=_header_token,
             ),
             Detector(
-                pattern=r"(?i:authorization)\\?[\"']?: ?\\?[\"']?(?:[A-Z][A-Za-z-]{2,15} )?"
-                r"(?!AWS4-)(?P<secret>(?:\.?[A-Za-z0-9_~+/-]){20,}+={0,2})(?![(\[])",
+                pattern=rf"(?i:authorization)(?:\\?[\"'])?: ?{_QUOTE_OR_BREAK}(?:{_ANY_SCHEME})?"
+                r"(?!AWS4-)(?=[A-Za-z0-9_~+/.-]{20})"
+                r"(?P<secret>(?:\.*+[A-Za-z0-9_~+/-]++)++={0,2})(?![(\[])",
                 trigger=r"(?i)authorization[\\\"']{0,2}:",
                 reach=16,
                 validate=_random_token,

@@ -9,12 +9,15 @@ import re
 from regex import Match
 
 from guardrails.engine.detector import Detector
+from guardrails.engine.entities.edges import START
 from guardrails.engine.entities.placeholders import (
     is_description,
     is_generated,
+    is_json_syntax,
     is_placeholder,
     is_random,
     names_no_secret,
+    unless_placeholder,
 )
 from guardrails.engine.tables import Tables
 
@@ -50,13 +53,13 @@ _WHICH = (
     r"(?P<which> (?:for|of|on|to|I|für|voor|pour|d[aeou]|del|от|для|(?i:wi-?fi))"
     rf"(?: [\w@.-]{{1,32}}+){{0,3}}?)(?: (?:{_VERB})(?: ?:)?| ?:) "
 )
-# Before one of JSON's own marks, a quote closes a string.
-_OPENING = r"(?:(?P<quote>\\{0,3}\"(?![,:\]}])|['`“‘「])|(?P<bold>\*\*))?"
+_OPENING = r"(?:(?P<quote>\\{0,3}\"|['`“‘「])|(?P<bold>\*\*))?"
 _IN_VALUE = r"[!#-&(-\[\]-_a-~]"
 _MARK = r"[!#-&(-/:-@\[\]-_{-~]"
 # A letter beside a digit, or a capital after a small letter. No plain word has either.
-_MIXED = rf"(?:[A-Za-z]{_MARK}?[0-9]|[0-9]{_MARK}?[A-Za-z]|[a-z]{_MARK}{{0,3}}[A-Z])"
-_LOOKS_TYPED = rf"(?={_IN_VALUE}{{0,62}}?(?:{_MIXED}|[0-9]{{6}}))"
+_MARKS = rf"{_MARK}{{0,3}}"
+_MIXED = rf"(?:[A-Za-z]{_MARKS}[0-9]|[0-9]{_MARKS}[A-Za-z]|[a-z]{_MARKS}[A-Z])"
+_LOOKS_TYPED = rf"(?={_IN_VALUE}{{0,62}}?(?:{_MIXED}|{_MARK}[A-Za-z]|[0-9]{{6}}))"
 _PASSWORD = rf"{_OPENING}{_LOOKS_TYPED}(?P<secret>{_IN_VALUE}{{6,64}}+)(?!{_IN_VALUE})"
 _KEY = (
     rf"{_OPENING}(?P<secret>[A-Za-z0-9_-]{{24}}[A-Za-z0-9_+/-]{{0,200}}+={{0,2}}+)"
@@ -66,20 +69,27 @@ _KEY = (
 # The trigger for names that it cannot spell, which must not fire at every Latin word. Given `??`
 # as a literal, or a bound on the gap, Hyperscan would stop at every character of Chinese prose.
 _VALUE_AFTER_SCRIPT = re.compile(
-    rf"[?\x80]{{2}}(?:[ \t\r\n:=|>\\\"'`*-]*|:? \? ?)(?:(?:[!->@-~]\??)*{_MIXED}|\d{{6}})"
+    rf"[?\x80]{{2}}(?:[ \t\r\n:=|>\\\"'`*-]*|:? \? ?)(?:(?:[!->@-~]\??){{0,62}}{_MIXED}|\d{{6}})"
 )
 _REACH = 80
 _LETTER_AND_DIGIT = re.compile(r".*(?:[A-Za-z][\W_]?[0-9]|[0-9][A-Za-z])")
 _DIGITS = re.compile(r"[0-9]{6,16}$")
 _VARIED = re.compile(r"(?=.*[a-z]).*[A-Z]|.*[!#$%&*@^]|[a-z0-9]*\d[a-z]*\d[a-z0-9]*$")
 _CODE_OR_PLACE = re.compile(
-    r"[(\[<{/~-]|[+.].*[+.]$|&#?\w+;|[\w.]+(?:[(\[][\w,.]*[)\]]*$|=)"
+    r"[(\[<{/~-]|&#?\w+;|[\w.]+(?:[(\[][\w,.]*[)\]]*$|=)"
     r"|.*(?://|@[\w.-]+\.[a-z]{2,}$|\.[a-z]{2,4}$)"
 )
 _WHAT_FOLLOWS = re.compile(
     r"[;&,][A-Za-z][a-z_]{1,24}(?:[A-Z][a-z]+){0,3}=|;[A-Z][a-z]{3,}$|</[A-Za-z:]{3,}>"
 )
-_NAME_OR_ADDRESS = re.compile(r"0x|(?!.*[A-Za-z0-9]{16})(?:.*[_/-])?[A-Za-z][a-z]{4,}[_/-]")
+_CONCATENATED = re.compile(r"[+.].*[+.]$")
+# A wallet's address, or the start that SSH gives every public key of a kind.
+_PUBLIC = re.compile("0x|AAAA(?:[BC]3Nza|E2VjZHNh)")
+# Two long words or more, and no part but words and numbers. A key may have a word for its prefix.
+_NAME = re.compile(
+    r"(?=(?:.*?[a-z]{5,}+){2})"
+    r"(?:(?:[A-Z]?[a-z]+\d{0,4}|[A-Z]+\d{0,4}|\d+[A-Za-z]?)(?:[_/-]+|$))++$"
+)
 _SENTENCE_ENDS = ",.:;"
 
 
@@ -90,9 +100,10 @@ def _password(match: Match[str], needs_verb: bool) -> tuple[int, int] | None:
     if not match["quote"]:
         value = value.rstrip(_SENTENCE_ENDS)
     is_told = bool(match["verb"] or not (needs_verb or match["which"]))
-    may_be_variable = match["sign"] and not match["quote"] and not match["sign"].endswith(">")
+    is_literal = match["quote"] and not _CONCATENATED.match(value)
+    may_be_variable = match["sign"] and not is_literal and not match["sign"].endswith(">")
     fits = is_generated(value) or (not may_be_variable and _is_chosen(value, is_told))
-    return (start, start + len(value)) if fits else None
+    return (start, start + len(value)) if fits and not is_json_syntax(match) else None
 
 
 def _is_chosen(value: str, is_told: bool) -> bool:
@@ -106,12 +117,13 @@ def _is_chosen(value: str, is_told: bool) -> bool:
 
 def _key(match: Match[str], _: Tables) -> tuple[int, int] | None:
     value = match["secret"]
-    if _NAME_OR_ADDRESS.match(value) or is_placeholder(value) or names_no_secret(match):
-        return None
     # Outside a program's own constants, a bare `key` is often the hash or UUID of a record.
     may_be_hash = match[0][:3].lower() == "key" and not (match["quote"] and match["sign"] == " = ")
-    fits = is_generated(value) or (is_random(value) and not may_be_hash)
-    return match.span("secret") if fits else None
+    if not (is_generated(value) or (not may_be_hash and is_random(value))):
+        return None
+    if _PUBLIC.match(value) or _NAME.match(value) or names_no_secret(match):
+        return None
+    return unless_placeholder(match)
 
 
 def _after_latin(match: Match[str], _: Tables) -> tuple[int, int] | None:
@@ -127,7 +139,7 @@ def _after_script(match: Match[str], tables: Tables) -> tuple[int, int] | None:
 
 _PASSWORD_WORDS = r"pass(?:word|wd|code)|pwd|(?:_|my )pass"
 _KEY_IN_CHINESE = "[密秘][钥鑰]|令牌"
-_KEY_WORDS = "key|token|secret|_pat"
+_TOKEN_WORDS = "token|secret|_pat"
 
 DISCLOSURES = (
     Detector(
@@ -146,9 +158,11 @@ DISCLOSURES = (
         validate=_after_script,
     ),
     Detector(
-        pattern=rf"(?i:api[ -]?(?:key|schlüssel|ключ|キー|키)|cl(?:é|ave) api|{_KEY_WORDS})"
-        rf"(?: provided)?(?:{_LINK}|{_BREAK}){_KEY}",
-        trigger=rf"(?i:{_KEY_WORDS}|api[ -]?\?|[?e] api|ssel)[^a-z](?s:.){{0,36}}[\w-]{{23}}",
+        pattern=rf"(?i:api[ -]?(?:key|schlüssel|ключ|キー|키)|cl(?:é|ave) api|{_TOKEN_WORDS}"
+        rf"|{START}key|(?-i:Key))(?: provided)?(?:{_LINK}|{_BREAK}){_KEY}",
+        # Tied to the value's start, or it would fire at every further character of the value.
+        trigger=rf"(?i:key|{_TOKEN_WORDS}|api[ -]?\?|[?e] api|ssel)"
+        r"(?:[^a-z](?s:.){0,36})?[^\w-][\w-]{23}",
         reach=80,
         validate=_key,
     ),

@@ -34,6 +34,7 @@ _FISCAL_CODE_END = (
     rf"\d{_FIGURE}{_GAP}[A-Ta-t]{_GAP}\d{_FIGURE}{_GAP}[A-Za-z]{_FIGURE}{{3}}{_GAP}[A-Za-z]"
 )
 _DNI_END = rf"\d[ .]?\d{{3}}[ .]?\d{{3}}{_LAST_GAP}[A-Za-z]"
+_PAN_START = "[A-Z]{3}[ABCFGHJLPT][A-Z]"
 # Not three years, nor three round figures.
 _THREE_FOURS = r"(?!(?:(?:19\d\d|20\d\d|\d\d00)[ -]?){3})\d{4}[ -]\d{4}[ -]\d{4}"
 
@@ -163,7 +164,7 @@ NATIONAL_IDS = (
         trigger=_NINO_END,
         is_evident=_spelled(
             r"(?!BG|GB|KN|NK|NT|TN|ZZ)[A-CEGHJ-PR-TW-Z][A-CEGHJ-NPR-TW-Z]"
-            r" ?\d[\d -]+\d ?[A-D]"
+            r" ?\d\d[ -]?\d\d[ -]?\d\d ?[A-D]"
         ),
         cues="nino | national insurance | ni number | ni no | NI",
         is_valid=_has_no_check_digit,
@@ -262,9 +263,11 @@ NATIONAL_IDS = (
         "in_pan",
         "Indian tax number (PAN)",
         example="ACUPA7085R",
-        shape=r"[A-Za-z]{5}(?:\d{4}|-\d{4}-)[A-Za-z]|[A-Z]{5} \d{4} ?[A-Z]",
+        # In groups it could be any word and a year, so the fourth letter must be a kind of holder.
+        shape=rf"[A-Za-z]{{5}}\d{{4}}[A-Za-z]|(?i:{_PAN_START}-\d{{4}}-[A-Z])"
+        rf"|{_PAN_START} \d{{4}} ?[A-Z]",
         trigger=r"\d{4}(?:-?[A-Za-z]| [A-Z])",
-        is_evident=_spelled(r"[A-Z]{3}[ABCFGHJLPT][A-Z\d]+"),
+        is_evident=_spelled(rf"{_PAN_START}\d{{4}}[A-Z]"),
         cues="PAN | permanent account | पैन",
         is_valid=_has_no_check_digit,
     ),

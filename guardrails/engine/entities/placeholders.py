@@ -15,7 +15,8 @@ _PLACEHOLDER = re.compile(
       | (?:my|the|new|old|db|test|dummy|fake|example|sample|some)?[-_]?
         (?:pass(?:word|wd)?|pwd|secret|token|(?:api|secret)?[-_]?key)[)\]]*$
       | (?:change[-_]?me|redacted|placeholder|required|optional|string|true|false|none|null
-          |undefined|hidden|example|bytes|secretstr|final|number|boolean|text)$ )
+          |undefined|hidden|example|bytes|secretstr|final|number|boolean|text)$
+      | (?:(?:required|nullable|confirm(?:ed|ation)|string|(?:min|max):\d+|same:\w+)(?:\||$))+$ )
     """,
     re.VERBOSE,
 )
@@ -45,6 +46,8 @@ _WRITTEN = re.compile(
 _NO_CODE_MARKS = re.compile(r"(?i)(?!.*(?:pwd|pass|key|api))[a-z0-9!@#$%^&*+?~]+$")
 _LONG_WORD = re.compile("[A-Z][a-z]{3,}|[a-z]{4,}")
 _UNPRONOUNCEABLE = re.compile(r"(?i)^[^aeiouy]+$|[^aeiouy]{5}|q[^ul]|[jvz][^aeiouy]")
+# A string's closing quote, and all that JSON allows from there to the next string.
+_BETWEEN_STRINGS = re.compile(r'"\s*[,:\]}](?:[\s\d,:.\[\]{}eE+-]|true|false|null)*+(?:\\*"|\Z)')
 # Anything this long is taken unread, so that a refusal never costs more than this.
 SURELY_SECRET = 256
 
@@ -84,8 +87,17 @@ def names_no_secret(match: Match[str]) -> bool:
     return _NOT_SECRET.search(text_before(match)) is not None
 
 
+def is_json_syntax(match: Match[str]) -> bool:
+    """Whether the value starts outside the strings of a JSON text, which a mask would break."""
+    start, end = match.span("secret")
+    quote = match.string.rfind('"', match.start(), start)
+    return quote >= 0 and _BETWEEN_STRINGS.match(match.string, quote, end) is not None
+
+
 def unless_placeholder(match: Match[str]) -> tuple[int, int] | None:
-    return None if is_placeholder(match["secret"]) else match.span("secret")
+    """The value's span, unless it only stands where a secret would."""
+    is_other_text = is_placeholder(match["secret"]) or is_json_syntax(match)
+    return None if is_other_text else match.span("secret")
 
 
 def any_secret(match: Match[str], _: Tables) -> tuple[int, int] | None:

@@ -87,6 +87,7 @@ IN_CONTEXT = {
         aws_secret_access_key = «<b40>»
         {"SecretAccessKey": "«<b40>»"}
         AKIA<C16>,«<b40>»
+        ["aws_secret_access_key:\n«<b40>»", "SecretAccessKey\t«<b40>»"]
         <b40>
     """,
     "azure_key": r"""
@@ -127,6 +128,11 @@ IN_CONTEXT = {
         Authorization: Bot «<a26>.<a6>.7<u37>»⏎Authorization: Api-Key «<a8>.7<a31>»
         Authorization: «7<a39>»⏎header.Set("Authorization", "Basic «dXNlcjpodW50ZXIy»")
         Authorization: SSWS «7<a39>». Authorization: DeepL-Auth-Key «7<h31>»:fx
+        Authorization: OAuth2 «7<a39>»⏎authorization: negotiate «7<b39>==»
+        Authorization: SCRAM-SHA-256 «7<a39>»⏎Authorization: SharedAccessSignature «7<a39>»
+        Authorization: «7<a19>» sent_with_every_request_since_2024
+        Authorization: «7<a11>..<a24>»⏎Bearer «7<a11>..<a24>»
+        ["Authorization:\n«7<a26>»", "Authorization:\tBasic «dXNlcjpodW50ZXIy»"]
         headers["Authorization"] = "Basic «dXNlcjpodW50ZXIy»"; 'Authorization' => 'Key «7<a20>»'
         Authorization: AWS4-HMAC-SHA256-EXTENDED x, authorization: required_for_all_requests
         {"auths": {"registry.example.com": {"auth": "«am86aHVudGVyMmh1bnRlcg==»"}}}
@@ -232,6 +238,15 @@ IN_CONTEXT = {
         Api(token=token).create(), {"api_key": "#/components/schemas/Key2"}, PWD: '/Users/jo'
         The password manager is 1Password. 密钥交换是X25519。The MDP is FrozenLake8x8
         key = "feature-flag-2024-q3-rollout-v2", and the token was claude-3-5-sonnet-20241022-v2
+        my api key «client-6c14<h4>-ceeb-aa06-1f8c-0c45<h8>», token «admin-4f2a-9c1b-77de-01ab-c3d4»
+        Incorrect API key provided: «stage_jCpQzy7a-EmRctBwG-rxKPTeX9-Ck3Frbci».
+        the password is "«]hTqaxwU-TTx»", password was "«,hT7axwU»", password is now "«:hT7axwU»"
+        the password is «+abc123+», the password is «IWi&sfj@g{[b», 密码是«Ab#$12%^Cd»
+        {"password:":12345678,"Xk3Lm9":1} ["password is ",1E5,true] {"password":[1E5,true,null]}
+        turkey a1B2c3<a26>, MONKEY: a1B2c3<a26>, "x\nkey «a1B2c3<a26>»" openAIKey: «a1B2c3<a26>»
+        host key: AAAAC3NzaC1lZDI1NTE5AAAAI<a43>, key AAAAB3NzaC1yc2E<a60>, host key: «a1B2<a40>»
+        typeof password == 'object' || typeof user.password === "function"
+        {"password_confirmation": "confirmed", "password": "required|min:8|confirmed"}
         The password is 12-16 characters. The password is SHA256 hashed. Your password is 100% safe
         Password: 8-20 characters⏎password: bcrypt⏎密码：6-20位字符⏎Last password: 2024-01-15
         password VARCHAR2(50), the password field2, see password policy2.html, PWD=C:\Users\jo
@@ -311,6 +326,41 @@ def masked_of_300(place, alphabet, length):
         text = masking(*SECRETS).screen(place.format(password), "input").sanitized
         masked += re.sub(r"\[[A-Z_]+\]|[\W_]", "", text) == re.sub(r"[\W_]", "", place)
     return masked
+
+
+LABELS = (
+    *("password", "my password is", "pw", "密码", "密码是", "пароль", "key", "token", "value"),
+    *("Authorization", "Bearer", "aws_secret", "IDENTIFIED BY", "mysql -p", "curl -u jo:"),
+)
+GAPS = ("", "", " ", ":", ": ", "=", "\n", ":\n", ":\t", ":\b", ":é", ":\\", ' "', "='", '": "')
+WORDS = ("", "", "", "hunter22", fill("7<a41>"), 'a1B2c3"', "Xk3\\Lm9Qz\\", "]hTqaxwU-TTx")
+SCALARS = (12345678, 10**42, None, -1.5e300, [7] * 140, [1e22, True, None])
+
+
+def labelled_string(random):
+    return "".join(map(random.choice, (("", *LABELS), GAPS, WORDS)))
+
+
+def json_value(random, depth):
+    match random.randrange(4 if depth else 2):
+        case 0:
+            return labelled_string(random)
+        case 1:
+            return random.choice(SCALARS)
+        case 2:
+            return [json_value(random, depth - 1) for _ in range(3)]
+    return {labelled_string(random): json_value(random, depth - 1) for _ in range(3)}
+
+
+@pytest.mark.parametrize("layout", [{}, {"separators": (",", ":")}, {"indent": 1}])
+def test_json_stays_valid_wherever_its_labels_and_secrets_stand(layout):
+    random, changed = Random(1), 0
+    for _ in range(2000):
+        text = json.dumps([json_value(random, 2)], ensure_ascii=random.random() < 0.3, **layout)
+        masked = masking(*SECRETS).screen(text, "output").sanitized
+        json.loads(masked)
+        changed += masked != text
+    assert changed > 200
 
 
 def test_every_secret_has_a_table():
