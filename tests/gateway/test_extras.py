@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import random
 import re
 from types import SimpleNamespace
 
@@ -25,7 +26,8 @@ FILTERED = (b"content_filter", b'"refusal"')
 
 
 def screener(action):
-    return Screener([email_rule(action, entities=["email", "credit_card"])], workspace_id=None)
+    entities = ["email", "credit_card", "private_key"]
+    return Screener([email_rule(action, entities=entities)], workspace_id=None)
 
 
 def at_the_top(event, piece):
@@ -91,6 +93,12 @@ def relay(protocol, action, events, held=False):
 
 def asides(events):
     return [event["aside"] for event in events if "aside" in event]
+
+
+def masked(pieces, held=False):
+    """What the client gets of a field that has one of these in each event."""
+    events = [chunk({"content": "Go. "}) | {"aside": piece} for piece in pieces]
+    return asides(relay("chat", "mask", [*events, "[DONE]"], held)[1])
 
 
 @pytest.mark.parametrize("held", [False, True], ids=["live", "held"])
@@ -234,9 +242,54 @@ def test_pieces_that_each_begin_with_the_one_before_are_joined(pieces, held):
     ids=["said once before", "a label before", "far apart"],
 )
 def test_a_repeated_piece_is_not_taken_for_a_label(pieces):
-    events = [chunk({"content": "Go. "}) | {"aside": piece} for piece in pieces]
-    _, sent = relay("chat", "mask", [*events, "[DONE]"])
-    assert "".join(asides(sent)) == "".join(pieces).removesuffix("4242" * 4) + "[CREDIT_CARD]"
+    assert "".join(masked(pieces)) == "".join(pieces).removesuffix("4242" * 4) + "[CREDIT_CARD]"
+
+
+@pytest.mark.parametrize("held", [False, True], ids=["live", "held"])
+@pytest.mark.parametrize("repeats", [PATIENCE, 40, 200])
+def test_repeats_in_the_middle_of_a_match_are_no_label(repeats, held):
+    body = f"MIIEvQ{'A' * repeats}IBADANBgkqhkiG9w0BAQEFAASC"
+    key = f"-----BEGIN PRIVATE KEY-----\n{body}\n-----END PRIVATE KEY-----"
+    assert "".join(masked(key, held)) == "[PRIVATE_KEY]"
+
+
+@pytest.mark.parametrize("held", [False, True], ids=["live", "held"])
+@pytest.mark.parametrize(
+    ("pieces", "expected"),
+    [
+        (["4", " items cost ", "4111111111111111"], ["4", " items cost ", "[CREDIT_CARD]"]),
+        (["a", "nd then ", "ann@acme.com"], ["a", "nd then ", "[EMAIL]"]),
+        ([" a", " an", " or", " ann@acme.com"], [" a", " an", " or", " [EMAIL]"]),
+        (["a", "ann@acme.com"], ["[EMAIL]"] * 2),
+        (["ann@a", "(busy)", "ann@acme.com"], ["[EMAIL]", "(busy)", "[EMAIL]"]),
+        (
+            ["an", "(busy)", "ann@ac", "(busy)", "ann@acme.com"],
+            ["[EMAIL]", "(busy)", "[EMAIL]", "(busy)", "[EMAIL]"],
+        ),
+    ],
+    ids=["a digit", "a letter", "two words", "next", "long", "in small steps"],
+)
+def test_a_token_is_kept_if_it_begins_a_later_value_by_chance(pieces, expected, held):
+    assert masked(pieces, held) == expected
+
+
+@pytest.mark.parametrize("held", [False, True], ids=["live", "held"])
+def test_a_repeated_string_waits_anew(held):
+    start, card, pause = "Card 4111 1111 1111 111", "Card [CREDIT_CARD]", [""] * (PATIENCE - 2)
+    sent = masked([start[:-4], start, *pause, start, "", start + "1"], held)
+    assert sent == [card, card, *pause, card, "", card]
+    sent = masked([start, "(busy)", *pause, start, *pause, start + "1"], held)
+    assert sent[PATIENCE:] == [card, *pause, card]
+
+
+def test_a_string_that_goes_early_gets_the_masks_that_waiting_would_give_it():
+    chance, text = random.Random(1), "4 and ann@acme.com (or 4111 1111 1111 1111), a b. Done!"
+    for _ in range(100):
+        ends = sorted(chance.sample(range(1, len(text) + 1), 12))
+        pieces = [
+            chance.choice([text[:end], text[:end], text[end - 4 : end], "(ok)"]) for end in ends
+        ]
+        assert masked(pieces) == masked(pieces, held=True), pieces
 
 
 @pytest.mark.parametrize("held", [False, True], ids=["live", "held"])
@@ -268,24 +321,40 @@ def test_half_a_value_is_dropped_when_the_stream_fails(protocol, ending):
 
 
 @pytest.mark.parametrize(
-    ("field", "value", "delay"),
+    ("field", "value", "most", "in_the_end"),
     [
-        ("region", lambda _: "West", PATIENCE - 1),
-        ("regions", lambda _: ["West", "41"], PATIENCE - 1),
-        ("step", "Step {}.".format, PATIENCE),
-        ("provider", lambda _: "West", 0),
-        ("generationId", str, 0),
+        ("region", lambda _: "West", PATIENCE - 1, 0),
+        ("regions", lambda _: ["West", "41"], PATIENCE - 1, 0),
+        ("region", lambda number: "West" if number else "East", PATIENCE, 0),
+        ("step", "Step {:02}".format, PATIENCE, PATIENCE),
+        ("doing", lambda number: ["reading", "writing"][number // 5 % 2], PATIENCE + 4, PATIENCE),
+        ("doing", lambda _: "(ok)", 0, 0),
+        ("step", "Step {} is done!".format, 0, 0),
+        ("so_far", lambda number: "Go! " * (number + 1), 0, 0),
+        ("provider", lambda _: "West", 0, 0),
+        ("generationId", str, 0, 0),
     ],
 )
-def test_a_field_delays_only_the_start_and_a_known_one_nothing(field, value, delay):
-    async def waits():
+def test_a_stream_waits_only_for_a_string_that_may_begin_a_match(field, value, most, in_the_end):
+    async def lags():
         wire = WIRES["chat"]({})
         editor = wire.editor(LiveScreen(Enforcer(SimpleNamespace(screener=screener("mask")))))
+        waiting = 0
         for number in range(3 * PATIENCE):
             await editor.take(chunk({"content": "Go. "}) | {field: value(number)})
-            yield not editor.drain()
+            waiting += 1 - editor.drain().count(field.encode())
+            yield waiting
 
-    async def count():
-        return sum([waited async for waited in waits()])
+    async def measure():
+        return [lag async for lag in lags()]
 
-    assert asyncio.run(count()) == delay
+    behind = asyncio.run(measure())
+    assert (max(behind), behind[-1]) == (most, in_the_end)
+
+
+def test_a_string_waits_if_a_pattern_has_no_time_to_decide_it(monkeypatch):
+    monkeypatch.setattr("guardrails.gateway.answer.STREAM_SECONDS", -1)
+    rule = {"type": "regex", "stage": "output", "action": "mask", "pattern": r"x\d! y\d"}
+    events = events_with("chat", at_the_top, ["x1! y2 x3! ", "x1! y2 x3! y4"])
+    received = asyncio.run(carry("chat", Screener([rule], workspace_id=None), frames(events)))
+    assert (received.count(b'"aside"'), b"x3" in received) == (2, False)

@@ -24,6 +24,8 @@ from guardrails.gateway.voice import ASSISTANT
 # A text has ended once this many events have added nothing to it, and what a field says this many
 # times in a row is a label.
 PATIENCE = 32
+# A string of up to this many characters often begins an unrelated one by chance.
+TOKEN_LENGTH = 4
 
 Path = tuple[Any, ...]
 # The fields that a protocol knows, each with those that it knows inside it, or None for all.
@@ -36,11 +38,12 @@ class Piece:
     key: Key
     path: Path
     text: str
-    # Where it stands in its field's joined text, and the length of the string before it, if it
-    # begins with that.
+    # Where it stands in its field's joined text, and the number of its event in that field.
     start: int = 0
-    restates: int = 0
-    # The longest string near it that begins with it, once no longer one can come.
+    event: int = 0
+    # How many of its first characters are the string before it, said again: all of that, or 0.
+    restated_length: int = 0
+    # The longest string near it that begins with it, once a longer one could change nothing.
     longest: str | None = None
     settled: bool = False
     # The edits that reach it from other strings, and those that it gets alone. Offsets are its own.
@@ -59,7 +62,7 @@ class Piece:
             Edit(max(start - self.start, 0), end - self.start, mask if start >= self.start else "")
             for start, end, mask in joined[first:last]
             # A shorter match runs only into words that the string before has already shown.
-            if start >= self.start or end - start > self.restates
+            if start >= self.start or end - start > self.restated_length
         ]
 
     def write(self) -> None:
@@ -127,75 +130,125 @@ def _pieces_at(holder: Holder, key: Key, name: str, familiar: Known, path: Path)
 class _Draft:
     """A string that a later one may extend, with the pieces that are it or a beginning of it."""
 
-    text: str
+    # The piece that first said it.
+    origin: Piece
+    # Those that still wait for what the text becomes.
     pieces: list[Piece]
-    age: int = 0
+    # The last event that showed the text to be under way.
+    renewed: int
+    # How much of the text no extension can change the masks of, once that has been asked.
+    decided_length: int | None = None
+
+    @property
+    def text(self) -> str:
+        return self.origin.text
+
+    def extends(self, text: str) -> bool:
+        by_chance = len(text.strip()) <= TOKEN_LENGTH < len(self.text) - len(
+            text
+        ) and self.origin.restated_length != len(text)
+        return self.text.startswith(text) and not by_chance
+
+    def let_go(self, expired: int) -> None:
+        """Ends the wait of pieces that are decided, or have had no news since event `expired`."""
+        pieces, self.pieces = self.pieces, []
+        decided = self.decided_length or 0
+        for piece in pieces:
+            if len(piece.text) <= decided or max(piece.event, self.renewed) <= expired:
+                piece.longest = self.text
+            else:
+                self.pieces.append(piece)
+
+
+@dataclass(slots=True)
+class _Run:
+    """The strings of one event, which the field has said so many times in a row."""
+
+    said: list[str]
+    first: Piece
+    times: int = 1
 
 
 class _Field:
     """Gives each of a field's strings the masks that fall on it from the others."""
 
     def __init__(self, block: TextBlock, screen: AnswerScreen) -> None:
-        # The strings of the last event that had any, and how many such events in a row had them.
-        self.said: list[str] = []
-        self.times = 0
-        self._quiet = 0
         self._block = block
         self._screen = screen
+        self._event = 0
+        self._run: _Run | None = None
         self._last: Piece | None = None
         self._drafts: list[_Draft] = []
         self._waiting: deque[Piece] = deque()
 
     @property
-    def is_over(self) -> bool:
-        return max(self._quiet, self.times) >= PATIENCE
+    def label(self) -> list[str] | None:
+        """What the field keeps saying, unless that may be the middle of an earlier match."""
+        run = self._run
+        if run and run.times >= PATIENCE and self._block.position >= run.first.start:
+            return run.said
+        return None
+
+    @property
+    def is_quiet(self) -> bool:
+        return not self._last or self._event - self._last.event >= PATIENCE
 
     async def read(self, pieces: list[Piece]) -> None:
         """Take what the next event has in this field, which may be nothing."""
-        self._quiet = 0 if pieces else self._quiet + 1
-        if said := [piece.text for piece in pieces]:
-            self.said, self.times = said, self.times + 1 if said == self.said else 1
+        self._event += 1
+        if pieces:
             self._line_up(pieces)
             self._extend_drafts(pieces)
-            await self._block.feed("".join(said))
-        self._end_drafts(PATIENCE)
+            self._count_repeats(pieces)
+            await self._block.feed("".join(piece.text for piece in pieces))
+        for draft in self._drafts:
+            if draft.decided_length is None:
+                draft.decided_length = await self._block.decided_length(draft.text)
+        self._end_drafts(self._event - PATIENCE)
         await self._settle(self._block.position)
 
     async def close(self) -> None:
         await self._block.close()
-        self._end_drafts(0)
+        self._end_drafts(self._event)
         await self._settle(self._block.position if self._screen.stop else sys.maxsize)
 
     def _line_up(self, pieces: list[Piece]) -> None:
         for piece in pieces:
+            piece.event = self._event
             if last := self._last:
                 # The halves of a surrogate pair count as one character.
                 overlap = 2 - len(join_surrogates(last.text[-1] + piece.text[0]))
                 piece.start = last.end - overlap
-                piece.restates = len(last.text) if piece.text.startswith(last.text) else 0
+                piece.restated_length = len(last.text) if piece.text.startswith(last.text) else 0
             self._last = piece
         self._waiting += pieces
 
     def _extend_drafts(self, pieces: list[Piece]) -> None:
-        drafts = [*self._drafts, *(_Draft(piece.text, [piece]) for piece in pieces)]
+        drafts = [*self._drafts, *(_Draft(piece, [piece], self._event) for piece in pieces)]
         self._drafts = []
         # In this order, a string comes right after those that begin with it.
         for draft in sorted(drafts, key=attrgetter("text"), reverse=True):
-            if self._drafts and self._drafts[-1].text.startswith(draft.text):
+            if self._drafts and self._drafts[-1].extends(draft.text):
                 self._drafts[-1].pieces += draft.pieces
             else:
                 self._drafts.append(draft)
 
-    def _end_drafts(self, age: int) -> None:
-        """Those that have reached this age. The others grow one event older."""
-        drafts, self._drafts = self._drafts, []
-        for draft in drafts:
-            if draft.age < age:
-                draft.age += 1
-                self._drafts.append(draft)
-            else:
-                for piece in draft.pieces:
-                    piece.longest = draft.text
+    def _count_repeats(self, pieces: list[Piece]) -> None:
+        run, said = self._run, [piece.text for piece in pieces]
+        if not run or run.said != said:
+            self._run = _Run(said, pieces[0])
+            return
+        run.times += 1
+        # A text that has paused is still under way, but repeats must not hold the stream for ever.
+        if self._event - run.first.event <= PATIENCE:
+            for draft in self._drafts:
+                if draft.origin.event == run.first.event:
+                    draft.renewed = self._event
+
+    def _end_drafts(self, expired: int) -> None:
+        for draft in self._drafts:
+            draft.let_go(expired)
+        self._drafts = [draft for draft in self._drafts if draft.pieces or draft.renewed > expired]
 
     async def _settle(self, position: int) -> None:
         waiting = self._waiting
@@ -204,7 +257,7 @@ class _Field:
             shared = piece.share_of(self._block.edits)
             if longest != piece.text:
                 edits = await self._edits_alone(longest)
-                shared += (edit for edit in edits if edit.start < len(piece.text))
+                shared += edits[: bisect_left(edits, len(piece.text), key=attrgetter("start"))]
             if shared:
                 piece.shared, piece.alone = shared, await self._edits_alone(piece.text)
             piece.settled = True
@@ -222,7 +275,9 @@ class Extras:
         self.fields: dict[Path, _Field] = {}
         self._screen = screen
         self._open_block = open_block
-        self._labels: dict[Path, list[str]] = {}
+        # A field that turned out to be a label is closed. While it goes on saying these strings,
+        # they are read alone and do not wait. Anything else opens it again.
+        self._label_at: dict[Path, list[str]] = {}
         # For each event that waits: its pieces, and what the editor made of it.
         self._queue: deque[tuple[list[Piece], list[Document]]] = deque()
 
@@ -232,18 +287,18 @@ class Extras:
         for piece in pieces:
             by_path[piece.path].append(piece)
         for path, own in by_path.items():
-            if self._labels.get(path) == [piece.text for piece in own]:
+            if self._label_at.get(path) == [piece.text for piece in own]:
                 for piece in own:
                     piece.settled = True
             elif path not in self.fields:
-                self._labels.pop(path, None)
+                self._label_at.pop(path, None)
                 self.fields[path] = _Field(self._open_block("*", False), self._screen)
         for path, field in list(self.fields.items()):
             await field.read(by_path[path])
-            if last or field.is_over:
+            if label := field.label:
+                self._label_at[path] = label
+            if last or label or field.is_quiet:
                 await self.fields.pop(path).close()
-                if field.times >= PATIENCE:
-                    self._labels[path] = field.said
 
     def hold(self, pieces: list[Piece], events: list[Document]) -> None:
         self._queue.append((pieces, events))
