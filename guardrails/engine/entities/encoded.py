@@ -20,12 +20,12 @@ _ESCAPE = f"{_PLUS}|{_OPENING}|{_GAP}"
 _JSON_ESCAPE = re.compile(r"\\u([0-9a-fA-F]{4})|\\(/)")
 _PLAIN_START = r"[+(]{0,2}[0-9][0-9 ().-]{0,24}"
 # Only in a query is a plus sign a space.
-_FIRST_ESCAPE = rf"{_PLUS}|{_OPENING}|{_PLAIN_START}(?:{_GAP})|(?<==)[0-9]{{2,5}}\+"
+_FIRST_ESCAPE = rf"{_PLUS}|{_OPENING}|{_PLAIN_START}(?:{_GAP})|(?<==)[0-9]{{1,5}}\+"
 _PATTERN = (
     rf"{START}(?<!%)(?={_FIRST_ESCAPE})(?:{_PLUS}|{_OPENING}|[+(]){{0,2}}[0-9]{{1,17}}+"
     rf"(?:(?:{_ESCAPE}|[ ()+.-]){{1,3}}+[0-9]{{1,12}}+){{0,8}}+{END}"
 )
-_TRIGGER = rf"(?:{_PLUS}|{_OPENING})[\d(%+]|[\d ().-](?:{_GAP})[\d (%&\\.+)-]|=\d{{2,5}}\+[\d(%]"
+_TRIGGER = rf"(?:{_PLUS}|{_OPENING})[\d(%+]|[\d ().-](?:{_GAP})[\d (%&\\.+)-]|=\d{{1,5}}\+[\d(%]"
 
 
 def also_encoded(pattern: str, validate: Validator) -> tuple[Detector, Detector]:

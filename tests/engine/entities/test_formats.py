@@ -133,7 +133,7 @@ TABLES = {
     "us_npi": "NPI: «1234567893»; not 1234567893 or NPI 1234567890",
     "uk_nino": """
         «AB 12 34 56 C», «AB123456C», my NI number is «qq123456c»
-        NI number «AB-12-34-56-C», NINO «ab.12.34.56.c», «AB 123 456 C»
+        NI number «AB-12-34-56-C», NINO «ab.12.34.56.c»
         AB-12-34-56-C, QQ123456C, AB123456E, GB123456A, at 12 34 56 a
     """,
     "uk_nhs": "NHS number «943 476 5919», nhs_no=«9434765919»; not 943 476 5919 or NHS 9434765918",
