@@ -11,7 +11,7 @@ import pytest
 from guardrails.gateway import sse
 from guardrails.gateway.answer import LiveScreen
 from guardrails.gateway.enforcer import Enforcer
-from guardrails.gateway.protocols.extras import PATIENCE
+from guardrails.gateway.protocols.extras import PATIENCE, TURNS
 from guardrails.screening import Screener
 from tests.gateway.answers import EVENTS, chunk, cut
 from tests.gateway.conftest import email_rule
@@ -323,11 +323,11 @@ def test_half_a_value_is_dropped_when_the_stream_fails(protocol, ending):
 @pytest.mark.parametrize(
     ("field", "value", "most", "in_the_end"),
     [
-        ("region", lambda _: "West", PATIENCE - 1, 0),
+        ("region", lambda _: "West", TURNS - 1, 0),
         ("regions", lambda _: ["West", "41"], PATIENCE - 1, 0),
-        ("region", lambda number: "West" if number else "East", PATIENCE, 0),
-        ("step", "Step {:02}".format, PATIENCE, PATIENCE),
-        ("doing", lambda number: ["reading", "writing"][number // 5 % 2], PATIENCE + 4, PATIENCE),
+        ("region", lambda number: "West" if number else "East", PATIENCE // 2, 0),
+        ("step", "Step {:02}".format, TURNS, TURNS),
+        ("doing", lambda number: ["reading", "writing"][number // 5 % 2], TURNS - 1, 1),
         ("doing", lambda _: "(ok)", 0, 0),
         ("step", "Step {} is done!".format, 0, 0),
         ("so_far", lambda number: "Go! " * (number + 1), 0, 0),

@@ -26,6 +26,9 @@ from guardrails.gateway.voice import ASSISTANT
 PATIENCE = 32
 # A string of up to this many characters often begins an unrelated one by chance.
 TOKEN_LENGTH = 4
+# Everything behind a string waits with it. So it is not awaited as the start of a longer one past
+# this many other strings, nor a word that never grew past this many repeats.
+TURNS = 4
 
 Path = tuple[Any, ...]
 # The fields that a protocol knows, each with those that it knows inside it, or None for all.
@@ -144,9 +147,8 @@ class _Draft:
         return self.origin.text
 
     def extends(self, text: str) -> bool:
-        by_chance = len(text.strip()) <= TOKEN_LENGTH < len(self.text) - len(
-            text
-        ) and self.origin.restated_length != len(text)
+        is_token = len(text.strip()) <= TOKEN_LENGTH < len(self.text) - len(text)
+        by_chance = is_token and self.origin.restated_length != len(text)
         return self.text.startswith(text) and not by_chance
 
     def let_go(self, expired: int) -> None:
@@ -168,6 +170,14 @@ class _Run:
     first: Piece
     times: int = 1
 
+    @property
+    def is_label(self) -> bool:
+        if self.times < TURNS:
+            return False
+        words = "".join(self.said)
+        may_be_piece = len(words) < TOKEN_LENGTH or any(map(str.isdigit, words))
+        return self.times >= PATIENCE or not (may_be_piece or self.first.restated_length)
+
 
 class _Field:
     """Gives each of a field's strings the masks that fall on it from the others."""
@@ -177,6 +187,8 @@ class _Field:
         self._screen = screen
         self._event = 0
         self._run: _Run | None = None
+        # The last events in which the field said something new.
+        self._turns = deque([0], maxlen=TURNS + 1)
         self._last: Piece | None = None
         self._drafts: list[_Draft] = []
         self._waiting: deque[Piece] = deque()
@@ -185,7 +197,7 @@ class _Field:
     def label(self) -> list[str] | None:
         """What the field keeps saying, unless that may be the middle of an earlier match."""
         run = self._run
-        if run and run.times >= PATIENCE and self._block.position >= run.first.start:
+        if run and run.is_label and self._block.position >= run.first.start:
             return run.said
         return None
 
@@ -204,7 +216,7 @@ class _Field:
         for draft in self._drafts:
             if draft.decided_length is None:
                 draft.decided_length = await self._block.decided_length(draft.text)
-        self._end_drafts(self._event - PATIENCE)
+        self._end_drafts(max(self._event - PATIENCE, self._turns[0]))
         await self._settle(self._block.position)
 
     async def close(self) -> None:
@@ -237,6 +249,7 @@ class _Field:
         run, said = self._run, [piece.text for piece in pieces]
         if not run or run.said != said:
             self._run = _Run(said, pieces[0])
+            self._turns.append(self._event)
             return
         run.times += 1
         # A text that has paused is still under way, but repeats must not hold the stream for ever.
