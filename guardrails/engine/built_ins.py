@@ -67,21 +67,22 @@ class BuiltInFinder:
             return
         shifted = before or len(folded) < len(original)
         view = View(PLAIN, original, -len(before)) if shifted else None
+        # For each detector, where its search goes on from.
         resume, tables, found = self._starts.copy(), WholeTables(), reading.found
-        searches, probes = self._searches, detectors.probes
-        for index, start, end in hits:
-            if index < len(probes):
-                while resume[index] <= end - 2:
-                    match = probes[index](folded, resume[index], end)
-                    resume[index] = (
-                        searches[index].settle(match, tables, view, found) if match else end - 1
-                    )
-                continue
-            for offset, index in detectors.routes[data[start:end].translate(ZEROS).rstrip(ENDINGS)]:
-                if start + offset >= resume[index] and (
-                    match := detectors.numbers[index].match(folded, start + offset)
-                ):
-                    resume[index] = searches[index].settle(match, tables, view, found)
+        searches, probes, numbers = self._searches, detectors.probes, detectors.numbers
+        for trigger, start, end in hits:
+            if trigger == len(probes):
+                shape = data[start:end].translate(ZEROS).rstrip(ENDINGS)
+                for offset, index in detectors.routes[shape]:
+                    at = start + offset
+                    if at >= resume[index] and (match := numbers[index].match(folded, at)):
+                        resume[index] = searches[index].settle(match, tables, view, found)
+            else:
+                while resume[trigger] <= end - 2:
+                    if match := probes[trigger](folded, resume[trigger], end):
+                        resume[trigger] = searches[trigger].settle(match, tables, view, found)
+                    else:
+                        resume[trigger] = end - 1
 
     def lane(self, before: str, reading: Reading) -> Lane:
         view, searches = View(PLAIN, origin=-len(before)), list(self._searches.values())

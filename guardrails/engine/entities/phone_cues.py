@@ -86,7 +86,7 @@ def strength_before(match: Match[str], tables: Tables) -> int:
             return _STRONG
         if _FIRST_ROW.fullmatch(gap) or _ANSWER.fullmatch(gap) or _DIRECT_OBJECT.fullmatch(gap):
             strength = _WEAK
-    elif before[-3:].lstrip().istitle() and _INITIAL.search(before):
+    elif ":" in before[-2:] and _INITIAL.search(before):
         strength = _WEAK
     if tables.is_under(PHONE_WORDS, match):
         return _STRONG
