@@ -30,6 +30,7 @@ class DetectorSet:
         triggers = [detector.trigger for _, detector in self.detectors if detector.trigger]
         self.probes = [probe_for(detector) for _, detector in self.detectors[: len(triggers)]]
         # The rest are numbers, and share the last trigger.
+        self.numbers_trigger = len(triggers)
         numbers = {
             index: compile_pattern(detector.pattern)
             for index, (_, detector) in enumerate(self.detectors)
@@ -71,7 +72,7 @@ class BuiltInFinder:
         resume, tables, found = self._starts.copy(), WholeTables(), reading.found
         searches, probes, numbers = self._searches, detectors.probes, detectors.numbers
         for trigger, start, end in hits:
-            if trigger == len(probes):
+            if trigger == detectors.numbers_trigger:
                 shape = data[start:end].translate(ZEROS).rstrip(ENDINGS)
                 for offset, index in detectors.routes[shape]:
                     at = start + offset

@@ -159,6 +159,16 @@ def _spellings(atom):
     return [each for each in (matching, plain, plain, re.sub(r"\D", "", plain)) if each]
 
 
+def escaped_groups(random):
+    """Groups of digits with escapes between them, and near them."""
+    gaps = [*" -+/()", "%20", "%20", "%2B", "%28", "%29", "&nbsp;", r"\u00a0", r"\/", "+ ", " %20"]
+    text = random.choice(["", "?phone=", "?card=", "phone: ", "ssn=", "call me at ", "%2B", "+"])
+    for _ in range(random.randint(2, 5)):
+        text += _fill(random, random.choice(["0", "4", ""]) + "#" * random.randint(1, 4))
+        text += random.choice(gaps)
+    return text + random.choice(["", "x1", "pm"])
+
+
 def digit_groups(random):
     """Short groups of digits, where the spellings of phones, SSNs and addresses meet."""
     usual = random.choice("-. ")

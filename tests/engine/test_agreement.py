@@ -114,6 +114,16 @@ def test_no_trigger_misses_a_grouping_of_digits():
         assert found == reference.screen(rules, text).found, text
 
 
+def test_numbers_with_escapes_in_them():
+    random, found = Random(7), 0
+    rules = [rule("pii", entities=["phone", "ssn", "credit_card"])]
+    for _ in range(1500):
+        text = generate.escaped_groups(random)
+        assert_all_agree(rules, text, [cut_every(text, 3)])
+        found += len(reference.screen(rules, text).found)
+    assert found > 300
+
+
 def test_the_generated_text_holds_the_values_it_is_meant_to():
     random = Random(3)
     screening = policy(rule("pii", entities=list(ENTITIES)))

@@ -324,7 +324,9 @@ def test_half_a_value_is_dropped_when_the_stream_fails(protocol, ending):
     ("field", "value", "most", "in_the_end"),
     [
         ("region", lambda _: "West", TURNS - 1, 0),
-        ("regions", lambda _: ["West", "41"], PATIENCE - 1, 0),
+        ("region", lambda _: "us-east-1", TURNS - 1, 0),
+        ("regions", lambda _: ["West", "41"], TURNS - 1, 0),
+        ("region", lambda _: "4242", PATIENCE - 1, 0),
         ("region", lambda number: "West" if number else "East", PATIENCE // 2, 0),
         ("step", "Step {:02}".format, TURNS, TURNS),
         ("doing", lambda number: ["reading", "writing"][number // 5 % 2], TURNS - 1, 1),

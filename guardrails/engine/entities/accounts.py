@@ -43,7 +43,7 @@ IBAN = Entity(
     detectors=(
         Detector(
             pattern=rf"(?:{START}|(?<=IBAN|iban))(?:[A-Za-z]{{2}}|[A-Z]{{2}} )[0-9]{{2}}"
-            r"(?:[ \t\r\n.-]{0,2}[A-Za-z0-9]){11,31}+",
+            r"(?:[ \t\r\n.-]{0,3}[A-Za-z0-9]){11,31}+",
             # Ending in a long run of one class, it does not stop Hyperscan from skipping prose.
             trigger=r"[A-Za-z](?:[A-Za-z]|[A-Z] )\d\d[\w\s.-]{11}",
             reach=24,

@@ -20,10 +20,7 @@ _NUMBER_WORDS = (
     *("номер", "番号", "号码", "號碼", "号碼", "號码", "号", "號", "번호"),
 )
 _PUNCTUATION = " \t\n:#=.\"'`*\\([は是为為_-"
-_MARKUP = r"</?(?:[abip]|br|dd|div|dt|em|label|span|strong|td|th)(?: [^<>]*| ?/)?>|&nbsp;"
-_NAMING_GAP = re.compile(
-    rf"(?:[{re.escape(_PUNCTUATION)}]|{'|'.join(_NUMBER_WORDS)}|{_MARKUP}){{0,16}}"
-)
+_NAMING_GAP = re.compile(rf"(?:[{re.escape(_PUNCTUATION)}]|{'|'.join(_NUMBER_WORDS)}){{0,16}}")
 # Room for the longest escape that may end a label, a terminal's colour code.
 _ENDING = 8
 _ANOTHER_NUMBER = re.compile(r"\d(?:[ .()]{0,2}\d){5}")

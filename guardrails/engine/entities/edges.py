@@ -28,7 +28,7 @@ NUMBER_START = START + not_joined_to("[0-9]", "[.-]")
 NO_FRACTION = r"(?!\.(?:[1-9]|0\.?[0-9]))"
 NUMBER_END = rf"{END}{NO_FRACTION}(?!-[0-9])"
 
-_ESCAPE = re.compile(r"\\u([0-9a-fA-F]{4})|%([0-7][0-9A-Fa-f])|\\+([nrt])|\x1b\[[0-9;]*m")
+_ESCAPE = re.compile(r"\\u([0-9a-fA-F]{4})|%([0-7][0-9A-Fa-f])|\\+([nrt/])|\x1b\[[0-9;]*m")
 
 
 def text_before(match: Match[str]) -> str:
@@ -36,11 +36,15 @@ def text_before(match: Match[str]) -> str:
     start = match.start()
     before = match.string[start - NEARBY if start > NEARBY else 0 : start]
     if "\\" in before or "%" in before or "\x1b" in before:
-        return _ESCAPE.sub(_decoded, before)
+        return unescaped(before)
     return before
+
+
+def unescaped(text: str) -> str:
+    return _ESCAPE.sub(_decoded, text)
 
 
 def _decoded(escape: re.Match[str]) -> str:
     if code := escape[1] or escape[2]:
         return chr(int(code, 16))
-    return {"n": "\n", "t": "\t"}.get(escape[3], "")
+    return {"n": "\n", "t": "\t", "/": "/"}.get(escape[3], "")

@@ -30,8 +30,7 @@ _ABOUT_VERSIONS = Cue("""
     | oid | oids | spec | specification | section | sections | clause | 版本 | バージョン
 """)
 _PACKAGE = re.compile(r"(?:[a-z][=><]=|~= ?|\([<>=]{2} |[A-Z][A-Za-z]+/|[a-z]-|\.so\.|\.jar:| \.)$")
-# A package's name in a requirement, a lock file or a listing.
-_PINNED = re.compile(r"(?:\w==|(?:^|\n)(?: +[a-z][\w-]* \(|[A-Za-z][\w.-]* {2,}))$")
+_PINNED = re.compile(r"\w==")
 _VERSION = re.compile(r"(?!10\.)1?\d(?:\.(?:[0-2]?\d|3[01])){2}\.")
 # Few public addresses have four parts this small. These do: resolvers, and everyone's example.
 _SECTION = re.compile(
@@ -72,7 +71,7 @@ def _ipv4(match: Match[str], tables: Tables) -> tuple[int, int] | None:
         match["revision"] or _PACKAGE.search(text_before(match))
     )
     is_version = _VERSION.match(address) and (
-        _ABOUT_VERSIONS.gap(match) is not None or _PINNED.search(text_before(match))
+        _ABOUT_VERSIONS.gap(match) is not None or _PINNED.search(text_before(match)[-3:])
     )
     if in_package or is_version or _is_section(match):
         return match.span() if _ADDRESS_WORDS.introduces(match, tables) else None

@@ -60,8 +60,9 @@ _DIRECT_OBJECT = re.compile(rf"(?: (?:me|us|him|her|them|back|le|el|il))*{_PUNCT
 _FIRST_ROW = re.compile(r"[^:=]*(?:\n|values)[^:=]*[|,\t(] ?[\"']?")
 # The cue is in a question, and this is the answer.
 _ANSWER = re.compile(r"[^.?\n]*\?\s+(?:\w+: )?(?:\w+, )?(?:it's |it is )?")
+_MARKUP = re.compile(r"</?(?:[abip]|br|d[dt]|div|em|label|span|strong|t[dh])\b[^<>]*>|&nbsp;")
 # A volume and pages of the journal Cell.
-_CITATION = re.compile(r"\.? \d{2,3}(?: ?\(\d+\))?[:,] ?\d{3,4}-\d{3,4}")
+_CITATION = re.compile(r"\.? 1?\d\d(?: ?\(\d+\))?[:,] ?\d{3,4}-\d{3,4}")
 # An initial, as in a signature.
 _INITIAL = re.compile(r"(?:^|[\n|] ?|  )[TMPF]: ?$")
 # Too long or short for its country, as a mistyped number is, but nothing else is written so.
@@ -84,7 +85,8 @@ def strength_before(match: Match[str], tables: Tables) -> int:
             return _NONE
         if is_naming(gap) or continues_list(gap) or _LEADS_TO_NUMBER.fullmatch(gap):
             return _STRONG
-        if _FIRST_ROW.fullmatch(gap) or _ANSWER.fullmatch(gap) or _DIRECT_OBJECT.fullmatch(gap):
+        is_loose = any(each.fullmatch(gap) for each in (_FIRST_ROW, _ANSWER, _DIRECT_OBJECT))
+        if is_loose or is_naming(_MARKUP.sub("", gap)):
             strength = _WEAK
     elif ":" in before[-2:] and _INITIAL.search(before):
         strength = _WEAK

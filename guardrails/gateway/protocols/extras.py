@@ -175,7 +175,7 @@ class _Run:
         if self.times < TURNS:
             return False
         words = "".join(self.said)
-        may_be_piece = len(words) < TOKEN_LENGTH or any(map(str.isdigit, words))
+        may_be_piece = len(words) < TOKEN_LENGTH or not any(map(str.isalpha, words))
         return self.times >= PATIENCE or not (may_be_piece or self.first.restated_length)
 
 
