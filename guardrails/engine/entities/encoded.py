@@ -31,7 +31,7 @@ _TRIGGER = f"{_LEADING}|{_INNER}|[=+]{_PLUSES}"
 _MOST_BEFORE_ESCAPE = 24
 _REACH = _MOST_BEFORE_ESCAPE + len(r"0 \u00a00")
 _PATTERN = (
-    rf"{START}(?<!%)(?=[+(0-9%&\\])"
+    rf"{START}(?<!%|[0-9]\\/)(?=[+(0-9%&\\])"
     rf"(?={_LEADING}|[0-9 ().+-]{{0,{_MOST_BEFORE_ESCAPE}}}{_INNER}|(?<=[=+]){_PLUSES})"
     rf"(?:{_PREFIX}|[+(]){{0,2}}[0-9]{{1,17}}+"
     rf"(?:(?:{_ESCAPE.pattern}|[ ()+./-]){{1,3}}+[0-9]{{1,12}}+){{0,23}}"
@@ -44,9 +44,12 @@ def also_encoded(pattern: str, validate: Validator) -> tuple[Detector, Detector]
 
     def validate_decoded(match: Match[str], _: Tables) -> tuple[int, int] | None:
         before = _ESCAPE.sub(lambda escape: _decoded(escape[0]), fold(text_before(match)))
-        written = _CHARACTER.findall(match[0])
+        number = match[0]
         if _IN_QUERY.search(before):
-            written[1:] = (" " if each == "+" else each for each in written[1:])
+            number = number[0] + number[1:].replace("+", " ")
+        elif not _ESCAPE.search(number):  # A sum, most often.
+            return None
+        written = _CHARACTER.findall(number)
         text = before + "".join(map(_decoded, written))
         plain = compile_pattern(pattern).exact.match(text, len(before))
         span = plain and validate(plain, Tables())
