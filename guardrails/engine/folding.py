@@ -145,10 +145,11 @@ def foldables_in(text: str) -> list[str]:
     return [forms[index][0] for index, _, _ in triggers.find(text.encode("utf-8", "surrogatepass"))]
 
 
-def compile_searches() -> None:
+def compile_searches(caseless: bool) -> None:
     """They are otherwise compiled on first use, which takes too long for an event loop."""
     _plain_search()
-    _caseless_search()
+    if caseless:  # This one leaves the process 40 MB larger.
+        _caseless_search()
 
 
 @cache

@@ -48,7 +48,8 @@ class Guard:
         # A thread of its own, so that no guardrail waits for another that is slow to compile.
         database = Database("screener")
         try:
-            await database.run(compile_searches)
+            ignores_case = any("keywords" in rule or rule.get("allow") for rule in self._rules)
+            await database.run(partial(compile_searches, ignores_case))
             self.screener = await database.run(
                 partial(
                     Screener, self._rules, workspace_id=self._workspace_id, monitor=self.monitor

@@ -8,6 +8,7 @@ from guardrails.engine import folding
 from guardrails.gateway.admission import directory, guard, lease
 from guardrails.keys.writes import create_key, update_key
 from guardrails.policies.writes import create_guardrail, update_guardrail
+from tests.gateway.conftest import email_rule
 from tests.waiting import eventually
 
 
@@ -48,14 +49,17 @@ def test_a_screener_is_built_once_for_as_long_as_its_rules_stand(node, cast, mon
     assert not node.admit(secret).guardrail.screener.alters("input")
 
 
-def test_no_folding_search_is_left_to_compile_on_the_event_loop(node, cast):
-    create_guardrail(cast.owner, {"name": "g", "rules": keyword("a"), "is_default": True})
+@pytest.mark.parametrize(
+    ("rules", "compiled"), [(keyword("a"), [1, 1]), ([email_rule("mask")], [1, 0])]
+)
+def test_the_searches_that_rules_need_are_compiled_off_the_loop(node, cast, rules, compiled):
+    create_guardrail(cast.owner, {"name": "g", "rules": rules, "is_default": True})
     _, secret = create_key(cast.owner, {"name": "app"})
     searches = (folding._plain_search, folding._caseless_search)
     for search in searches:
         search.cache_clear()
     node.admit(secret)
-    assert [search.cache_info().currsize for search in searches] == [1, 1]
+    assert [search.cache_info().currsize for search in searches] == compiled
 
 
 def test_a_guardrail_that_cannot_be_built_lets_nothing_through(node, cast, monkeypatch):
