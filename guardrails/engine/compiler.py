@@ -41,6 +41,10 @@ class Compiler:
             name for rule in self._rules.values() for name in _built_in(rule)
         )
 
+    @property
+    def ignores_case(self) -> bool:
+        return bool(self._keywords or self._allowed)
+
     def targets(self, passage: Passage, stage: str) -> list[Target]:
         """What the rules do in passages of this one's kind."""
         return [

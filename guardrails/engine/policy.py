@@ -6,6 +6,7 @@ from typing import Self
 
 from guardrails.engine.compiler import Compiler
 from guardrails.engine.finder import Finder, Reading
+from guardrails.engine.folding import compile_searches
 from guardrails.engine.limits import SECONDS_PER_CALL, SECONDS_PER_CHARACTER, SECONDS_PER_CHUNK
 from guardrails.engine.parsing import parse_rules
 from guardrails.engine.rendering import render
@@ -42,6 +43,10 @@ class Policy:
     def from_rules(cls, rules: Sequence[object], monitor: bool = False) -> Self:
         """Raises `InvalidRules`. With `monitor`, no rule is enforced."""
         return cls(parse_rules(rules), monitor)
+
+    def prepare(self) -> None:
+        """Compile now what the first text outside ASCII would, for a caller with an event loop."""
+        compile_searches(self._compiler.ignores_case)
 
     def reads(self, stage: str) -> bool:
         return stage in self._read

@@ -11,7 +11,7 @@ import regex
 
 from guardrails.engine.pattern import Pattern
 from guardrails.engine.syntax import Anchor, Atom, Group, Look, Node, Repeat
-from guardrails.engine.twins import spell_count
+from guardrails.engine.twins import spell_branches, spell_count
 
 # `re` needs one look-behind for each width, which beyond this many ways costs more than it saves.
 _MAX_WAYS = 32
@@ -50,15 +50,11 @@ def respell(node: Node) -> str:
         case Repeat(body):
             return respell(body) + spell_count(node)
         case Look(body, behind=False, negative=negative):
-            return f"(?{'!' if negative else '='}{_branches(body)})"
+            return f"(?{'!' if negative else '='}{spell_branches(body, respell)})"
         case Look(body, negative=negative):
             return _look_behind(_ways(body), negative)
         case Group(opening, capture=capture):
-            return f"{capture or opening}{_branches(node)})"
-
-
-def _branches(group: Group) -> str:
-    return "|".join("".join(map(respell, branch)) for branch in group.branches)
+            return f"{capture or opening}{spell_branches(node, respell)})"
 
 
 def _look_behind(ways: Iterable[Way], negative: bool) -> str:

@@ -45,8 +45,11 @@ def spell(node: Node) -> str:
 
 
 def _group(group: Group, write: Callable[[Node], str]) -> str:
-    branches = ("".join(map(write, branch)) for branch in group.branches)
-    return f"{group.opening}{'|'.join(branches)})"
+    return f"{group.opening}{spell_branches(group, write)})"
+
+
+def spell_branches(group: Group, write: Callable[[Node], str]) -> str:
+    return "|".join("".join(map(write, branch)) for branch in group.branches)
 
 
 def spell_count(repeat: Repeat) -> str:

@@ -8,14 +8,12 @@ from typing import Protocol
 
 from msgspec import Struct
 
-from guardrails.engine import Edit, LimitReached
+from guardrails.engine import Edit
 from guardrails.engine.surrogates import joined_deltas
 from guardrails.gateway.enforcer import Enforcer, Stopped
 from guardrails.gateway.places import Places
 from guardrails.gateway.voice import ASSISTANT
 from guardrails.screening import Block, LiveStream, Text
-from guardrails.screening.live import SLICE
-from guardrails.screening.pace import STREAM_SECONDS
 
 
 class Ruling(Struct):
@@ -102,23 +100,6 @@ class LiveBlock(LiveStream):
             whole = ASSISTANT.text(self.original, "", self._json)
             self._screen.remember(whole, Ruling(self.released, self.edits))
         return rest
-
-    async def decided_length(self, text: str) -> int:
-        # This only saves a wait, so it is not worth keeping the event loop for.
-        if len(text) > SLICE or self._pace.streams_queue:
-            return 0
-        if self._call.scan_seconds > self._turn_ends:
-            await self._give_way()
-        started = self._clock()
-        trial = self._call.screener.policy.stream(budget=STREAM_SECONDS)
-        try:
-            trial.feed(text)
-        except LimitReached:
-            self._pace.note_slow_stream()
-            return 0
-        finally:
-            self._call.scan_seconds += self._clock() - started
-        return trial.position
 
     def stop(self, block: Block) -> None:
         super().stop(block)

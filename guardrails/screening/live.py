@@ -11,10 +11,11 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from guardrails.engine import Edit
+from guardrails.engine import Edit, LimitReached
 from guardrails.engine.rendering import splice
 from guardrails.engine.surrogates import joined_deltas
 from guardrails.screening.findings import ERROR, Block
+from guardrails.screening.pace import STREAM_SECONDS
 
 if TYPE_CHECKING:
     from guardrails.screening.call import Call
@@ -88,6 +89,24 @@ class LiveStream:
             released = await self._read_whole()
             self._released += released.encode("utf-8", "surrogatepass")
         return released
+
+    async def decided_length(self, text: str) -> int:
+        """How much of another text is sure to be screened the same, however that goes on."""
+        # This only saves a wait, so it is not worth keeping the event loop for.
+        if len(text) > SLICE or self._pace.streams_queue:
+            return 0
+        if self._call.scan_seconds > self._turn_ends:
+            await self._give_way()
+        started = self._clock()
+        trial = self._call.screener.policy.stream(budget=STREAM_SECONDS)
+        try:
+            trial.feed(text)
+        except LimitReached:
+            self._pace.note_slow_stream()
+            return 0
+        finally:
+            self._call.scan_seconds += self._clock() - started
+        return trial.position
 
     def stop(self, block: Block) -> None:
         self.block = block

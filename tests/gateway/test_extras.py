@@ -355,7 +355,7 @@ def test_a_stream_waits_only_for_a_string_that_may_begin_a_match(field, value, m
 
 
 def test_a_string_waits_if_a_pattern_has_no_time_to_decide_it(monkeypatch):
-    monkeypatch.setattr("guardrails.gateway.answer.STREAM_SECONDS", -1)
+    monkeypatch.setattr("guardrails.screening.live.STREAM_SECONDS", -1)
     rule = {"type": "regex", "stage": "output", "action": "mask", "pattern": r"x\d! y\d"}
     events = events_with("chat", at_the_top, ["x1! y2 x3! ", "x1! y2 x3! y4"])
     received = asyncio.run(carry("chat", Screener([rule], workspace_id=None), frames(events)))

@@ -80,15 +80,16 @@ class Cue:
     def may_be_in(self, text: str) -> bool:
         """If not, `gap_in` finds nothing in any label made of this text's words."""
         text = _composed(text)
-        words, finder = self._longest_words
-        for index, start, end in finder.find_matches_as_indexes(_lowered(text), overlapping=True):
+        words, finder = self._rarest_words
+        lowered = text.lower().encode(errors="replace").decode()  # The finder refuses surrogates.
+        for index, start, end in finder.find_matches_as_indexes(lowered, overlapping=True):
             is_continued = words[index][-1] != "*" and _CONTINUES_WORD.match(text, end)
             if not (is_continued or _CONTINUES_WORD.match(text, start)):
                 return True
         return False
 
     @cached_property
-    def _longest_words(self) -> tuple[list[str], AhoCorasick]:
+    def _rarest_words(self) -> tuple[list[str], AhoCorasick]:
         """Of each entry, since a label may join words that stood apart."""
         words = [max(entry.lower().split(), key=_rarity) for entry in self._entries]
         return words, AhoCorasick([word.removesuffix("*") for word in words])
@@ -155,10 +156,6 @@ def _rarity(word: str) -> tuple[bool, int]:
 def _composed(text: str) -> str:
     # Composing, or an escape, may bring back letters that were folded.
     return unicodedata.normalize("NFC", text).replace("İ", "I").replace("ı", "i")
-
-
-def _lowered(text: str) -> str:
-    return text.lower().encode(errors="replace").decode()
 
 
 def _is_latin(character: str) -> bool:

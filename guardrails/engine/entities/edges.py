@@ -28,6 +28,7 @@ NUMBER_START = START + not_joined_to("[0-9]", "[.-]")
 NO_FRACTION = r"(?!\.(?:[1-9]|0\.?[0-9]))"
 NUMBER_END = rf"{END}{NO_FRACTION}(?!-[0-9])"
 
+HAN = re.compile("[\u4e00-\u9fff]")
 _ESCAPE = re.compile(r"\\u([0-9a-fA-F]{4})|%([0-7][0-9A-Fa-f])|\\+([nrt/])|\x1b\[[0-9;]*m")
 
 

@@ -12,11 +12,10 @@ from regex import Match
 
 from guardrails.engine.detector import Detector, Entity
 from guardrails.engine.entities.cues import Cue
-from guardrails.engine.entities.edges import NUMBER_END, NUMBER_START, text_before
+from guardrails.engine.entities.edges import HAN, NUMBER_END, NUMBER_START, text_before
 from guardrails.engine.tables import Tables
 
 _SEPARATORS = re.compile("[ ./-]")
-_HAN = re.compile("[\u4e00-\u9fff]")
 _WORD_END = r"(?:[^A-Za-z0-9]|$)"
 # What may stand between two groups, and before the check characters.
 _GAP = "[ .-]?"
@@ -81,7 +80,7 @@ def _is_evidently_korean(match: Match[str]) -> bool:
 
 
 def _is_evidently_chinese(match: Match[str]) -> bool:
-    return match[0][-1] in "Xx" or _HAN.search(text_before(match)) is not None
+    return match[0][-1] in "Xx" or HAN.search(text_before(match)) is not None
 
 
 def _identifier(

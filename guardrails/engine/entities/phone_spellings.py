@@ -6,7 +6,7 @@ from functools import cache
 from regex import Match
 
 from guardrails.engine.entities.checksums import digits_of
-from guardrails.engine.entities.edges import text_before
+from guardrails.engine.entities.edges import HAN, text_before
 
 _FROM_ABROAD = re.compile(r"\(?\+|(?:\(?00|(?P<north_american>011[ -]))(?=[1-9]\d{0,2}\D)")
 NORTH_AMERICAN = (
@@ -53,7 +53,6 @@ _NATIONAL = re.compile(
 _AMOUNT = re.compile(
     r"\+?\d{1,3}(?:[ .]\d{3})*[ .]000|\+\d{1,3}\.\d+(?:[ -]{1,2}\d{1,3}\.\d+)?|\+ \d+(?:\.\d.*)?"
 )
-_HAN = re.compile("[\u4e00-\u9fff]")
 _PIECE_OF_CODE = re.compile(r"[A-Z0-9]-|\d[./:]|[A-Za-z0-9]_|.?[$€£¥#]|[$€£¥#] ", re.DOTALL)
 # A figure, unless it is a state's ZIP code, or an IBAN's bank.
 _PIECE_OF_ROW = re.compile(r"(?:(?<![A-Z]{2} \d{4})\d|\b[A-Z]{4}) $")
@@ -71,7 +70,7 @@ def is_evident(number: str, match: Match[str]) -> bool:
     if not (spelling := national_spelling(number)):
         return False
     before = text_before(match)
-    if spelling.lastgroup == "bare_chinese" and not _HAN.search(before[-3:]):
+    if spelling.lastgroup == "bare_chinese" and not HAN.search(before[-3:]):
         return False
     if _PIECE_OF_CODE.fullmatch(before[-2:]):
         return False

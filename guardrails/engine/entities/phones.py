@@ -78,16 +78,14 @@ def _phone(match: Match[str], tables: Tables) -> tuple[int, int] | None:
         return match.span()
 
     shorter = beginnings(run)
-    is_whole = not runs_on and could_be_dialled(run)
-    if not (is_whole or shorter):
-        return None
-    strength = strength_before(match, tables)
     numbers = [each for each in shorter if _is_evident_beginning(each, match)]
     # With a word after it, a short last group is more likely a count than part of the number.
-    is_whole = is_whole and not (numbers and word_after)
-    if is_whole and is_enough(max(strength, strength_after(word_after)), run):
-        return match.span()
-    numbers = numbers or [each for each in shorter if is_enough(strength, each)]
+    is_whole = not (runs_on or (numbers and word_after)) and could_be_dialled(run)
+    if is_whole or (shorter and not numbers):
+        strength = strength_before(match, tables)
+        if is_whole and is_enough(max(strength, strength_after(word_after)), run):
+            return match.span()
+        numbers = numbers or [each for each in shorter if is_enough(strength, each)]
     if not numbers:
         return None
     first = first_of(run, numbers)

@@ -5,7 +5,6 @@ import logging
 from functools import lru_cache, partial
 from typing import Any
 
-from guardrails.engine.folding import compile_searches
 from guardrails.engine.rules import RULE_TYPES
 from guardrails.gateway.database import Database
 from guardrails.policies.models import Guardrail
@@ -48,13 +47,12 @@ class Guard:
         # A thread of its own, so that no guardrail waits for another that is slow to compile.
         database = Database("screener")
         try:
-            ignores_case = any("keywords" in rule or rule.get("allow") for rule in self._rules)
-            await database.run(partial(compile_searches, ignores_case))
             self.screener = await database.run(
                 partial(
                     Screener, self._rules, workspace_id=self._workspace_id, monitor=self.monitor
                 )
             )
+            await database.run(self.screener.policy.prepare)
             self.built = True
         except Exception as error:
             logger.error("Guardrail %s could not be built: %s", self.id, type(error).__name__)
