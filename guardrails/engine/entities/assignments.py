@@ -17,10 +17,12 @@ from guardrails.engine.entities.placeholders import (
 )
 from guardrails.engine.tables import Tables
 
-# Calls, subscripts, attributes and types: code that fetches a secret is not one.
+# Calls, subscripts, attributes and types: code that fetches a secret is not one. A word with three
+# digits in a row is seldom a variable, though a comma or a closing bracket follows.
 _CODE = re.compile(
     r"[(\[]|[!&*@]*[A-Za-z_$][\w$]*(?:[(\[<]|(?:\??\.|::|->)[A-Za-z_]\w+(?:$|[^\w!@#]))"
-    r"|\w+[)}\]:,]+(?:$|\.?[A-Za-z_]+\b)|[A-Za-z@$]{1,2}'|&(?:lt|#x3C);"
+    r"|(?!(?=\w*\d{3})[^\W_]{6,}[,)])\w+[)}\]:,]+(?:$|\.?[A-Za-z_]+\b)"
+    r"|[A-Za-z@$]{1,2}'|&(?:lt|#x3C);"
 )
 _DOTTED_TOKEN = re.compile(r"(?=.*[A-Za-z0-9]{20})(?!.*(?:[A-Z][a-z]{4,16}){2})[\w.-]+$")
 _NAME_AND_YEAR = re.compile(r"[A-Z][a-z]+\.[A-Za-z]+\d{4}\W*$")
@@ -242,7 +244,9 @@ _PLAIN = r"[^\"\\\n]"
 _INNER = r"(?:\\.|\"(?=[A-Za-z0-9]))"
 _BARE = r"[!#-%(-+\--:<-\[\]-_a-~\u00c0-\u024f]"
 _NOT_CLOSING = r"(?:'|\\{1,2}+(?![nrtu]))(?=[A-Za-z0-9])"
-_NOT_NEXT_PARAMETER = r"[&,;](?![\w-]{1,24}[=:]|\w{1,16} \w{1,16}=|[\s\"'`\\&{}\[\])]|\Z)"
+_NOT_NEXT_PARAMETER = (
+    r"(?:&|[,;](?![^\x00-\u024f]))(?![\w-]{1,24}[=:]|\w{1,16} \w{1,16}=|[\s\"'`\\&{}\[\])]|\Z)"
+)
 # A value stops short of a backslash that may start an escape of the JSON round it.
 _VALUE = (
     rf"(?:(?P<quote>\"){_FIRST}"

@@ -35,6 +35,7 @@ _IN_OTHER_SCRIPTS = (
     "|סיסמה|पासवर्ड|รหัสผ่าน"
 )
 FOREIGN_PASSWORD = f"(?i:{_IN_LATIN_LETTERS}|{_IN_OTHER_SCRIPTS})"
+_PASSWORD_WORDS = r"pass(?:word|wd|code)|pwd|(?:_|my )pass"
 
 _VERB = (
     r"is|was|be|BY|to|(?:has been |was |is )?(?:re)?set to|is now|will be|ist|lautet|est|es|é|è|är"
@@ -81,6 +82,7 @@ _CODE_OR_PLACE = re.compile(
 )
 _WHAT_FOLLOWS = re.compile(
     r"[;&,][A-Za-z][a-z_]{1,24}(?:[A-Z][a-z]+){0,3}=|;[A-Z][a-z]{3,}$|</[A-Za-z:]{3,}>"
+    rf"|[,;)][A-Za-z_-]{{0,24}}(?i:{_PASSWORD_WORDS}|pw|{_IN_LATIN_LETTERS}):?$"
 )
 _CONCATENATED = re.compile(r"[+.].*[+.]$")
 # A wallet's address, or the start that SSH gives every public key of a kind.
@@ -91,18 +93,27 @@ _NAME = re.compile(
     r"(?:(?:[A-Z]?[a-z]+\d{0,4}|[A-Z]+\d{0,4}|\d+[A-Za-z]?)(?:[_/-]+|$))++$"
 )
 _SENTENCE_ENDS = ",.:;"
+# Chinese and Japanese put no space after a mark, and a full-width one reads as ASCII here. What
+# stands before it is judged alone, but all is masked, because a password may hold the mark too.
+_CLAUSE = re.compile(r"[^,;:!?()]{6,}(?=[,;:!?)]|\((?!\d))")
+_CLAUSE_OF_CODE = re.compile(r"[^,;()]{6,}(?=[,;)])")
 
 
-def _password(match: Match[str], needs_verb: bool) -> tuple[int, int] | None:
+def _password(match: Match[str], is_latin: bool) -> tuple[int, int] | None:
     value, start = _WHAT_FOLLOWS.split(match["secret"])[0], match.start("secret")
     if match["bold"]:
         value = value.rstrip(_SENTENCE_ENDS).removesuffix("**")
     if not match["quote"]:
         value = value.rstrip(_SENTENCE_ENDS)
-    is_told = bool(match["verb"] or not (needs_verb or match["which"]))
+    # Russian, Arabic and Chinese often do without the verb.
+    is_told = bool(match["verb"] or not (is_latin or match["which"]))
     is_literal = match["quote"] and not _CONCATENATED.match(value)
-    may_be_variable = match["sign"] and not is_literal and not match["sign"].endswith(">")
-    fits = is_generated(value) or (not may_be_variable and _is_chosen(value, is_told))
+    may_be_variable = is_latin and match["sign"] and not (is_literal or match["sign"].endswith(">"))
+    clause = (_CLAUSE_OF_CODE if may_be_variable else _CLAUSE).match(value)
+    fits = any(
+        is_generated(reading) or (not may_be_variable and _is_chosen(reading, is_told))
+        for reading in ((value, clause[0]) if clause else (value,))
+    )
     return (start, start + len(value)) if fits and not is_json_syntax(match) else None
 
 
@@ -127,17 +138,15 @@ def _key(match: Match[str], _: Tables) -> tuple[int, int] | None:
 
 
 def _after_latin(match: Match[str], _: Tables) -> tuple[int, int] | None:
-    return _password(match, needs_verb=True)
+    return _password(match, is_latin=True)
 
 
 def _after_script(match: Match[str], tables: Tables) -> tuple[int, int] | None:
     if not _VALUE_AFTER_SCRIPT.search(match[0][:_REACH].encode("ascii", "replace").decode()):
         return None
-    # Russian, Arabic and Chinese often do without the verb.
-    return _key(match, tables) if match["key"] else _password(match, needs_verb=False)
+    return _key(match, tables) if match["key"] else _password(match, is_latin=False)
 
 
-_PASSWORD_WORDS = r"pass(?:word|wd|code)|pwd|(?:_|my )pass"
 _KEY_IN_CHINESE = "[密秘][钥鑰]|令牌"
 _TOKEN_WORDS = "token|secret|_pat"
 

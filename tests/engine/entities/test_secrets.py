@@ -199,6 +199,12 @@ IN_CONTEXT = {
         Log in with the password «Xk7#pQ2m», or password **«Tr0ub4dor»**.
         Mein Passwort lautet «Sommer2024!» Mon mot de passe est «Soleil2024». Senha é «Verao2024»
         我的密码是«Abc12345»，密码为«123456»。パスワードは«Abc12345»です 비밀번호는 «Abc12345»입니다
+        密码：«123456»，请登录。password: «abc123»；请登录。密码是«123456！»对（密码：«abc123456）»
+        密码：«xQzTrPwKb7，order» 12 password: «mexRcYqYtU，order» 12 密码是«123456，IP»是内网的
+        密码是«abc123456（»初始密码）。password是«Summer2024（admin）» (password: «abc123456)»
+        密码是«Summer2024,again»。密码：«Li@2024，github.com»上的 password: «abc123，username»是jo
+        Passwort是«hxiBaVzER»；Kennwort是«Sommer2024»
+        密码 VARCHAR2(50)，密码是sha256(salt)。{password:hash2,user} login(password=password1)
         Мой пароль «Leto2024» не работает. Пароль — «Leto2024». 密钥：«aB7cD8<a26>»
         كلمة المرور: «Abc12345» şifre: «Abc12345» mật khẩu: «Abc12345» पासवर्ड: «Abc12345»
         API key «a1b2c3<a26>» fails. Invalid API key provided: «a1b2c3<a26>».
