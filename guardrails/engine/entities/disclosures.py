@@ -60,7 +60,7 @@ _MARK = r"[!#-&(-/:-@\[\]-_{-~]"
 # A letter beside a digit, or a capital after a small letter. No plain word has either.
 _MARKS = rf"{_MARK}{{0,3}}"
 _MIXED = rf"(?:[A-Za-z]{_MARKS}[0-9]|[0-9]{_MARKS}[A-Za-z]|[a-z]{_MARKS}[A-Z])"
-_LOOKS_TYPED = rf"(?={_IN_VALUE}{{0,62}}?(?:{_MIXED}|{_MARK}[A-Za-z]|[0-9]{{6}}))"
+_LOOKS_TYPED = rf"(?={_IN_VALUE}{{0,62}}?(?:{_MIXED}|{_MARK}[A-Za-z]|{_MARK}{{2}}|[0-9]{{6}}))"
 _PASSWORD = rf"{_OPENING}{_LOOKS_TYPED}(?P<secret>{_IN_VALUE}{{6,64}}+)(?!{_IN_VALUE})"
 _KEY = (
     rf"{_OPENING}(?P<secret>[A-Za-z0-9_-]{{24}}[A-Za-z0-9_+/-]{{0,200}}+={{0,2}}+)"
@@ -70,7 +70,8 @@ _KEY = (
 # The trigger for names that it cannot spell, which must not fire at every Latin word. Given `??`
 # as a literal, or a bound on the gap, Hyperscan would stop at every character of Chinese prose.
 _VALUE_AFTER_SCRIPT = re.compile(
-    rf"[?\x80]{{2}}(?:[ \t\r\n:=|>\\\"'`*-]*|:? \? ?)(?:(?:[!->@-~]\??){{0,62}}{_MIXED}|\d{{6}})"
+    rf"[?\x80]{{2}}(?:[ \t\r\n:=|>\\\"'`*-]*|:? \? ?)"
+    rf"(?:(?:[!->@-~]\??){{0,62}}(?:{_MIXED}|[$&@^])|\d{{6}})"
 )
 _REACH = 80
 _LETTER_AND_DIGIT = re.compile(r".*(?:[A-Za-z][\W_]?[0-9]|[0-9][A-Za-z])")

@@ -44,6 +44,8 @@ _WRITTEN = re.compile(
     r"[$#%]?[{(\[<]+[\w.:-]+[})\]>]+$|[\w.\[\]]+\([\w,.]*\);?$|.*(?:[a-z]{6}|[A-Z]{7}|\*{4}|\.{3})"
 )
 _NO_CODE_MARKS = re.compile(r"(?i)(?!.*(?:pwd|pass|key|api))[a-z0-9!@#$%^&*+?~]+$")
+_MARK = re.compile(r"[!#-&(-/:-@\[\]-_{-~]")
+_BRACKETED = re.compile(r"\$\(|[$#%]?[{(\[<].*[})\]>]$")
 _LONG_WORD = re.compile("[A-Z][a-z]{3,}|[a-z]{4,}")
 _UNPRONOUNCEABLE = re.compile(r"(?i)^[^aeiouy]+$|[^aeiouy]{5}|q[^ul]|[jvz][^aeiouy]")
 # A string's closing quote, and all that JSON allows from there to the next string.
@@ -60,12 +62,24 @@ def is_placeholder(value: str) -> bool:
 
 def is_generated(value: str) -> bool:
     """Whether a password generator made this, which may put any mark anywhere."""
-    if len(value) < 8 or value in (value.lower(), value.upper()):
+    if len(value) < 8:
+        return False
+    if _is_mostly_marks(value):
+        return True
+    if value in (value.lower(), value.upper()):
         return False
     if _NO_CODE_MARKS.match(value) and _share_of_words(value) < 0.45:
         return True
     is_in_pieces = len(value) >= 10 and 2 * len(_PIECE.findall(value)) > len(value)
     return is_in_pieces and not _WRITTEN.match(value)
+
+
+def _is_mostly_marks(value: str) -> bool:
+    """Too few letters are left to show both cases, so the marks must be of many kinds."""
+    marks = _MARK.findall(value)
+    kinds = set(marks)
+    is_varied = len(kinds) >= 5 or len(kinds.intersection("!@#$%^&*")) >= 3
+    return is_varied and 2 * len(marks) >= len(value) and not _BRACKETED.match(value)
 
 
 def _share_of_words(value: str) -> float:

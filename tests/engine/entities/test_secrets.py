@@ -248,6 +248,9 @@ IN_CONTEXT = {
         Incorrect API key provided: «stage_jCpQzy7a-EmRctBwG-rxKPTeX9-Ck3Frbci».
         the password is "«]hTqaxwU-TTx»", password was "«,hT7axwU»", password is now "«:hT7axwU»"
         the password is «+abc123+», the password is «IWi&sfj@g{[b», 密码是«Ab#$12%^Cd»
+        password=«g&$&&#$@c^» {"password": "«=~..;_~#(~»"} the password is «*&^%$#@!» 密码是«!@#$%^&*»
+        password=${1:-$2} password=<%=@pw%> password=$(<~/.p) password: --------
+        Put one mark in your password (!@#$%^&*) and run DB_PASSWORD=$(pw)&&./run
         {"password:":12345678,"Xk3Lm9":1} ["password is ",1E5,true] {"password":[1E5,true,null]}
         turkey a1B2c3<a26>, MONKEY: a1B2c3<a26>, "x\nkey «a1B2c3<a26>»" openAIKey: «a1B2c3<a26>»
         host key: AAAAC3NzaC1lZDI1NTE5AAAAI<a43>, key AAAAB3NzaC1yc2E<a60>, host key: «a1B2<a40>»
@@ -325,12 +328,21 @@ def test_generated_passwords_are_masked_though_some_have_no_digit(place, marks):
     assert masked_of_300(place, ALPHABETS["a"] + marks, 12) >= 294
 
 
+@pytest.mark.parametrize(
+    "place", ["password={}", '{{"password": "{}"}}', "The password is {} now", "密码是{}，请登录。"]
+)
+@pytest.mark.parametrize("letters", ["", "ab1"])
+def test_passwords_of_marks_need_no_capital_or_digit(place, letters):
+    assert masked_of_300(place, "!@#$%^&*" + letters, 10) >= 290
+
+
 def masked_of_300(place, alphabet, length):
     random, masked = Random(place), 0
     for _ in range(300):
         password = "".join(random.choices(alphabet, k=length))
         text = masking(*SECRETS).screen(place.format(password), "input").sanitized
-        masked += re.sub(r"\[[A-Z_]+\]|[\W_]", "", text) == re.sub(r"[\W_]", "", place)
+        is_gone = re.sub(r"\[[A-Z_]+\]|[\W_]", "", text) == re.sub(r"[\W_]", "", place)
+        masked += is_gone and password[2:-2] not in text
     return masked
 
 
@@ -339,8 +351,18 @@ LABELS = (
     *("Authorization", "Bearer", "aws_secret", "IDENTIFIED BY", "mysql -p", "curl -u jo:"),
 )
 GAPS = ("", "", " ", ":", ": ", "=", "\n", ":\n", ":\t", ":\b", ":é", ":\\", ' "', "='", '": "')
-WORDS = ("", "", "", "hunter22", fill("7<a41>"), 'a1B2c3"', "Xk3\\Lm9Qz\\", "]hTqaxwU-TTx")
-SCALARS = (12345678, 10**42, None, -1.5e300, [7] * 140, [1e22, True, None])
+WORDS = (
+    "",
+    "",
+    "",
+    "hunter22",
+    fill("7<a41>"),
+    'a1B2c3"',
+    "Xk3\\Lm9Qz\\",
+    "]hTqaxwU-TTx",
+    "*&^%$#@!",
+)
+SCALARS = (12345678, 10**42, None, -1.5e300, [7] * 140, [1e22, True, None], [{}, [], [{}]])
 
 
 def labelled_string(random):
