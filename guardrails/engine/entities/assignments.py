@@ -7,6 +7,7 @@ from regex import Match
 from guardrails.engine.detector import Detector, Entity
 from guardrails.engine.entities.disclosures import DISCLOSURES, FOREIGN_PASSWORD, LATIN_TRIGGER
 from guardrails.engine.entities.edges import START, text_before
+from guardrails.engine.entities.pins import PIN
 from guardrails.engine.entities.placeholders import (
     SURELY_SECRET,
     has_digit,
@@ -285,7 +286,7 @@ SECRET_ASSIGNMENT = Entity(
     "`.env` files, YAML, JSON, XML, code, SQL, URLs, connection strings, command lines or "
     "a sentence such as `my password is hunter2`. `password` in twenty-two languages, and "
     "`pass` or `pw` after a user's name or before letters and digits. A generated value after any "
-    "name whose last word is `key`",
+    "name whose last word is `key`. Four to eight digits labelled as a PIN",
     leaves="Placeholders, variables, calls, types and paths; a plain word in a sentence; remarks "
     "such as `8-20` or `SHA256`; a column of passwords; a password passed by position",
     detectors=(
@@ -328,6 +329,7 @@ SECRET_ASSIGNMENT = Entity(
             validate=_after_short_option,
         ),
         *DISCLOSURES,
+        PIN,
     ),
     vague=True,
 )

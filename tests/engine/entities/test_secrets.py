@@ -248,7 +248,8 @@ IN_CONTEXT = {
         Incorrect API key provided: «stage_jCpQzy7a-EmRctBwG-rxKPTeX9-Ck3Frbci».
         the password is "«]hTqaxwU-TTx»", password was "«,hT7axwU»", password is now "«:hT7axwU»"
         the password is «+abc123+», the password is «IWi&sfj@g{[b», 密码是«Ab#$12%^Cd»
-        password=«g&$&&#$@c^» {"password": "«=~..;_~#(~»"} the password is «*&^%$#@!» 密码是«!@#$%^&*»
+        password=«g&$&&#$@c^» {"password": "«=~..;_~#(~»"}
+        the password is «*&^%$#@!» 密码是«!@#$%^&*»
         password=${1:-$2} password=<%=@pw%> password=$(<~/.p) password: --------
         Put one mark in your password (!@#$%^&*) and run DB_PASSWORD=$(pw)&&./run
         {"password:":12345678,"Xk3Lm9":1} ["password is ",1E5,true] {"password":[1E5,true,null]}
@@ -264,6 +265,14 @@ IN_CONTEXT = {
         X-Vault-Token: «s.a1b2<a20>»⏎bot_token: «M1<a24>.<a6>.<u38>»
         token: app.oauth2RefreshTokenValue
         pass: «Summer-2026!»⏎Server pass: «S3cret!x»
+        my PIN is «4821», the PIN is «4821». Your new pin is **«48213»**, my pin number is «4821»
+        pin: «482913»⏎{"pin": "«4821»", "cardPin": "«4821»"} "{\"pin\":\"«4821»\"}" pin = '«4821»'
+        SIM_PIN=«4821» PIN=«4821» /unlock?pin=«4821» **PIN:** «4821», with PIN «4821»
+        ATM PIN: «4821», the pin code is «4821», card_pin = «4821», Meeting PIN: «48213377»
+        MY PIN IS «4821», BIOS PIN: «4821» 2 tries left, 我的PIN：«4821»
+        pin 13, GPIO pin: 1024, GPIO PIN: 1024, LED_PIN=1024, pin = 1000, PIN = 1000, read(pin=1000)
+        the pin is 1023, spin: 1000, pin 2024, {"pin": 4821}, pin: 1024.5, PIN: 2024-01-15
+        PIN code 560001, Pincode: 560001, {"pin_code": "560001"}, Bengaluru, PIN 560001
         jo@acme.com / pw: «20260102»
         --- PASS: TestLogin2 (0.00s)⏎PASS: test_v2.py⏎pass: 1234, fail: 0⏎pass: 120ms⏎pass: 98.5%
         second pass: mem2reg, boarding pass: BA2490, bypass: rule42, pass: true, pw = getpwnam(u2)
@@ -349,18 +358,12 @@ def masked_of_300(place, alphabet, length):
 LABELS = (
     *("password", "my password is", "pw", "密码", "密码是", "пароль", "key", "token", "value"),
     *("Authorization", "Bearer", "aws_secret", "IDENTIFIED BY", "mysql -p", "curl -u jo:"),
+    "PIN",
 )
 GAPS = ("", "", " ", ":", ": ", "=", "\n", ":\n", ":\t", ":\b", ":é", ":\\", ' "', "='", '": "')
 WORDS = (
-    "",
-    "",
-    "",
-    "hunter22",
-    fill("7<a41>"),
-    'a1B2c3"',
-    "Xk3\\Lm9Qz\\",
-    "]hTqaxwU-TTx",
-    "*&^%$#@!",
+    *("", "", "", "hunter22", fill("7<a41>"), "4821"),
+    *('a1B2c3"', "Xk3\\Lm9Qz\\", "]hTqaxwU-TTx", "*&^%$#@!"),
 )
 SCALARS = (12345678, 10**42, None, -1.5e300, [7] * 140, [1e22, True, None], [{}, [], [{}]])
 

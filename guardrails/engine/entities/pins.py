@@ -1,0 +1,47 @@
+"""PINs. The word also names a chip's leg and India's postal code, so it counts only where plain."""
+
+import re
+
+from regex import Match
+
+from guardrails.engine.detector import Detector
+from guardrails.engine.entities.edges import END, text_before
+from guardrails.engine.tables import Tables
+
+_OWNER = re.compile(
+    r"(?i)(?<![a-z])(?:my|your|his|her|their|card|debit|atm|bank|sim|voicemail|security|login|user)"
+    r"[ _-]?(?:(?:new|old)[ _-]?)?\Z"
+)
+# `spin`, `LED_PIN`, `board.pin` and `GPIO PIN`.
+_LONGER_NAME = re.compile(
+    r"(?i)(?:[a-z0-9_.]|\b(?:gpio|led|adc|pwm|analog|digital|input|output) )\Z"
+)
+_AFTER_WORD = re.compile(r"[A-Za-z] \Z")
+
+
+def _pin(match: Match[str], _: Tables) -> tuple[int, int] | None:
+    link, before = match["link"], text_before(match)
+    may_be_postal = len(match["secret"]) == 6 and (match["code"] or link == " ")
+    if may_be_postal or ('"' in link and not match["quote"]):  # A bare mask would break the JSON.
+        return None
+    if _OWNER.search(before):
+        fits = True
+    elif _LONGER_NAME.search(before):
+        fits = False
+    elif match["quote"] or match["code"] or match[0].startswith("PIN"):
+        fits = bool(match["quote"]) or link != " = "
+    else:
+        is_field = ":" in link and not _AFTER_WORD.search(before)
+        fits = is_field or before.endswith(("?", "&"))
+    return match.span("secret") if fits else None
+
+
+_NAME = r"(?i:pin(?P<code>[ _-]?code)?(?:[ _-]?number)?)"
+
+PIN = Detector(
+    pattern=rf"{_NAME}(?P<link>(?:\\?[\"']|\*\*)? ?[:=](?:\*\*)? ?| (?i:is):? | )"
+    rf"(?:(?P<quote>\\?[\"'`])|\*\*)?(?P<secret>[0-9]{{4,8}}){END}(?![.-][0-9])",
+    trigger=r"(?i)pin(?:[ _-]?code)?(?:[ _-]?number)?[ is:=*\\\"'`]{1,10}\d{4}",
+    reach=29,
+    validate=_pin,
+)
