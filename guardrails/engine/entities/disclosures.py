@@ -11,6 +11,7 @@ from regex import Match
 from guardrails.engine.detector import Detector
 from guardrails.engine.entities.edges import START
 from guardrails.engine.entities.placeholders import (
+    MARK,
     is_description,
     is_generated,
     is_json_syntax,
@@ -56,11 +57,10 @@ _WHICH = (
 )
 _OPENING = r"(?:(?P<quote>\\{0,3}\"|['`“‘「])|(?P<bold>\*\*))?"
 _IN_VALUE = r"[!#-&(-\[\]-_a-~]"
-_MARK = r"[!#-&(-/:-@\[\]-_{-~]"
 # A letter beside a digit, or a capital after a small letter. No plain word has either.
-_MARKS = rf"{_MARK}{{0,3}}"
+_MARKS = rf"{MARK}{{0,3}}"
 _MIXED = rf"(?:[A-Za-z]{_MARKS}[0-9]|[0-9]{_MARKS}[A-Za-z]|[a-z]{_MARKS}[A-Z])"
-_LOOKS_TYPED = rf"(?={_IN_VALUE}{{0,62}}?(?:{_MIXED}|{_MARK}[A-Za-z]|{_MARK}{{2}}|[0-9]{{6}}))"
+_LOOKS_TYPED = rf"(?={_IN_VALUE}{{0,62}}?(?:{_MIXED}|{MARK}[A-Za-z]|{MARK}{{2}}|[0-9]{{6}}))"
 _PASSWORD = rf"{_OPENING}{_LOOKS_TYPED}(?P<secret>{_IN_VALUE}{{6,64}}+)(?!{_IN_VALUE})"
 _KEY = (
     rf"{_OPENING}(?P<secret>[A-Za-z0-9_-]{{24}}[A-Za-z0-9_+/-]{{0,200}}+={{0,2}}+)"

@@ -7,6 +7,7 @@ from regex import Match
 from guardrails.engine.entities.edges import text_before
 from guardrails.engine.tables import Tables
 
+MARK = r"[!#-&(-/:-@\[\]-_{-~]"
 _PLACEHOLDER = re.compile(
     r"""
     \$[A-Z_][A-Z0-9_]*$ | \$[a-z_]+$ | %[A-Z_]+%$ | .*\$\{ | \$\( | %[s(] | %v$ | \#?\{
@@ -44,7 +45,6 @@ _WRITTEN = re.compile(
     r"[$#%]?[{(\[<]+[\w.:-]+[})\]>]+$|[\w.\[\]]+\([\w,.]*\);?$|.*(?:[a-z]{6}|[A-Z]{7}|\*{4}|\.{3})"
 )
 _NO_CODE_MARKS = re.compile(r"(?i)(?!.*(?:pwd|pass|key|api))[a-z0-9!@#$%^&*+?~]+$")
-_MARK = re.compile(r"[!#-&(-/:-@\[\]-_{-~]")
 _BRACKETED = re.compile(r"\$\(|[$#%]?[{(\[<].*[})\]>]$")
 _LONG_WORD = re.compile("[A-Z][a-z]{3,}|[a-z]{4,}")
 _UNPRONOUNCEABLE = re.compile(r"(?i)^[^aeiouy]+$|[^aeiouy]{5}|q[^ul]|[jvz][^aeiouy]")
@@ -76,7 +76,7 @@ def is_generated(value: str) -> bool:
 
 def _is_mostly_marks(value: str) -> bool:
     """Too few letters are left to show both cases, so the marks must be of many kinds."""
-    marks = _MARK.findall(value)
+    marks = re.findall(MARK, value)
     kinds = set(marks)
     is_varied = len(kinds) >= 5 or len(kinds.intersection("!@#$%^&*")) >= 3
     return is_varied and 2 * len(marks) >= len(value) and not _BRACKETED.match(value)
