@@ -18,12 +18,13 @@ from guardrails.engine.entities.placeholders import (
 )
 from guardrails.engine.tables import Tables
 
-# Calls, subscripts, attributes and types: code that fetches a secret is not one. A word with three
-# digits in a row is seldom a variable, though a comma or a closing bracket follows.
+# Few variables have three digits in a row, and few functions four.
+_WORD_AND_NUMBER = r"(?=\w*\d{3})[^\W_]{6,}[,)]|(?=\w*\d{4})[^\W_]{6,}\("
+# Calls, subscripts, attributes and types: code that fetches a secret is not one.
 _CODE = re.compile(
-    r"[(\[]|[!&*@]*[A-Za-z_$][\w$]*(?:[(\[<]|(?:\??\.|::|->)[A-Za-z_]\w+(?:$|[^\w!@#]))"
-    r"|(?!(?=\w*\d{3})[^\W_]{6,}[,)])\w+[)}\]:,]+(?:$|\.?[A-Za-z_]+\b)"
-    r"|[A-Za-z@$]{1,2}'|&(?:lt|#x3C);"
+    rf"(?!{_WORD_AND_NUMBER})"
+    r"(?:[(\[]|[!&*@]*[A-Za-z_$][\w$]*(?:[(\[<]|(?:\??\.|::|->)[A-Za-z_]\w+(?:$|[^\w!@#]))"
+    r"|\w+[)}\]:,]+(?:$|\.?[A-Za-z_]+\b)|[A-Za-z@$]{1,2}'|&(?:lt|#x3C);)"
 )
 _DOTTED_TOKEN = re.compile(r"(?=.*[A-Za-z0-9]{20})(?!.*(?:[A-Z][a-z]{4,16}){2})[\w.-]+$")
 _NAME_AND_YEAR = re.compile(r"[A-Z][a-z]+\.[A-Za-z]+\d{4}\W*$")

@@ -203,6 +203,7 @@ IN_CONTEXT = {
         密码：«xQzTrPwKb7，order» 12 password: «mexRcYqYtU，order» 12 密码是«123456，IP»是内网的
         密码是«abc123456（»初始密码）。password是«Summer2024（admin）» (password: «abc123456)»
         密码是«Summer2024,again»。密码：«Li@2024，github.com»上的 password: «abc123，username»是jo
+        password：«abc123456（»初始）pw: «Summer2024（admin）» password = getSha256(salt)
         Passwort是«hxiBaVzER»；Kennwort是«Sommer2024»
         密码 VARCHAR2(50)，密码是sha256(salt)。{password:hash2,user} login(password=password1)
         Мой пароль «Leto2024» не работает. Пароль — «Leto2024». 密钥：«aB7cD8<a26>»
