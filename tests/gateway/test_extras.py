@@ -8,16 +8,18 @@ from types import SimpleNamespace
 
 import pytest
 
+from guardrails.engine.limits import HOLD_CAP
 from guardrails.gateway import sse
 from guardrails.gateway.answer import LiveScreen
 from guardrails.gateway.enforcer import Enforcer
-from guardrails.gateway.protocols.extras import PATIENCE, TURNS
+from guardrails.gateway.protocols.extras.limits import MAX_REPEATS, PATIENCE, TURNS, WORD_REPEATS
 from guardrails.screening import Screener
 from tests.gateway.answers import EVENTS, chunk, cut
 from tests.gateway.conftest import email_rule
-from tests.gateway.mock_provider import frames
+from tests.gateway.mock_provider import frames, streamed
 from tests.gateway.test_recordings import joined, strings
 from tests.gateway.test_streaming import WIRES, carry
+from tests.waiting import eventually
 
 RAW = "Ask quixote@acme.com or 4111111111111111"
 MASKED = "Ask [EMAIL] or [CREDIT_CARD]"
@@ -172,6 +174,10 @@ def test_pieces_are_masked_beside_a_value_in_the_same_json(protocol):
             [["Ask", " quix"], ["ote", "@acme"], [".com", " now"]],
             [["Ask", " [EMAIL]"], ["", ""], ["", " now"]],
         ),
+        (
+            [[*"\ud83d\ude00" * 3, " quix", "@acme.com", "!"]],
+            [[*"\ud83d\ude00" * 3, " [EMAIL]", "", "!"]],
+        ),
         ([["token "] * 10_001], [["token "] * 10_001]),
         (["To", "To a", "To ann@acme.com now"], ["To", "To [EMAIL]", "To [EMAIL] now"]),
     ],
@@ -185,6 +191,7 @@ def test_pieces_are_masked_beside_a_value_in_the_same_json(protocol):
         "both",
         "surrogates",
         "lists",
+        "surrogates in a list",
         "a long list",
         "restated",
     ],
@@ -236,7 +243,7 @@ def test_pieces_that_each_begin_with_the_one_before_are_joined(pieces, held):
     "pieces",
     [
         ["4242", *[""] * PATIENCE, *["4242"] * 4],
-        [*["4242"] * PATIENCE, " ", *["4242"] * 4],
+        [*["4242"] * MAX_REPEATS, " ", *["4242"] * 4],
         ["4242", *[""] * (PATIENCE - 1)] * 4,
     ],
     ids=["said once before", "a label before", "far apart"],
@@ -246,7 +253,55 @@ def test_a_repeated_piece_is_not_taken_for_a_label(pieces):
 
 
 @pytest.mark.parametrize("held", [False, True], ids=["live", "held"])
-@pytest.mark.parametrize("repeats", [PATIENCE, 40, 200])
+@pytest.mark.parametrize(
+    ("label", "rest", "expected"),
+    [
+        (["haha"] * WORD_REPEATS, ["@acme.com"], ["[EMAIL]"]),
+        (["haha"] * 9, [".jo", "@acme", ".com now"], ["[EMAIL]", "", " now"]),
+        (["haha"] * 5, ["", "@acme.com"], ["", "[EMAIL]"]),
+        ([["ha", "ho"]] * 5, [["@acme", ".com"]], [["[EMAIL]", ""]]),
+        (["West"] * 40, ["4111 1111", " 1111 1111"], ["[CREDIT_CARD]", ""]),
+        (["West"] * 40, ["ann", "@acme.com"], ["[EMAIL]", ""]),
+        (["\ude00 go \ud83d"] * 5, ["\ude00 ann@", "acme.com!"], ["\ude00 [EMAIL]", "!"]),
+    ],
+    ids=["next", "later", "a pause", "lists", "a card of its own", "an address", "surrogates"],
+)
+def test_a_value_is_masked_from_where_a_label_ends(label, rest, expected, held):
+    assert masked([*label, *rest], held)[len(label) :] == expected
+    events = events_with("chat", at_the_top, [*label, *rest])
+    received, sent = relay("chat", "block", events, held)
+    assert b"content_filter" in received
+    assert not re.search("acme|1111", str(asides(sent)))
+
+
+def test_a_value_that_began_in_a_label_is_recorded(emails, provider, matches_of):
+    client, pieces = emails("mask"), [*["haha"] * 6, "@acme.com"]
+    provider.script(streamed(frames(events_with("chat", at_the_top, pieces))))
+    with client.open_stream("chat") as answer:
+        answer.read()
+    assert asides(client.events) == [*["haha"] * 6, "[EMAIL]"]
+    (match,) = eventually(lambda: matches_of(client))
+    assert (match["action"], match["detail"]) == ("mask", "pii: email")
+
+
+def test_a_long_label_does_not_take_what_follows_to_the_hold_cap():
+    rule = {"type": "regex", "stage": "output", "action": "mask", "pattern": r"\b\w+@nowhere"}
+    events = events_with("chat", at_the_top, [*["x" * (HOLD_CAP // 16)] * 20, "done"])
+    received = asyncio.run(carry("chat", Screener([rule], workspace_id=None), frames(events)))
+    assert (b'"aside":"done"' in received, b'"error"' in received) == (True, False)
+
+
+def test_a_growing_text_that_pauses_is_no_label():
+    pieces = ["To ", *["To ann"] * (MAX_REPEATS - 1), "To ann@acme.com"]
+    assert masked(pieces) == ["To ", *["To [EMAIL]"] * MAX_REPEATS]
+
+
+def test_the_start_of_a_value_is_masked_after_the_whole_too():
+    assert masked(["(ann@acme.com) ", "(ann@ac"]) == ["([EMAIL]) ", "([EMAIL]"]
+
+
+@pytest.mark.parametrize("held", [False, True], ids=["live", "held"])
+@pytest.mark.parametrize("repeats", [MAX_REPEATS, 40, 200])
 def test_repeats_in_the_middle_of_a_match_are_no_label(repeats, held):
     body = f"MIIEvQ{'A' * repeats}IBADANBgkqhkiG9w0BAQEFAASC"
     key = f"-----BEGIN PRIVATE KEY-----\n{body}\n-----END PRIVATE KEY-----"
@@ -323,13 +378,15 @@ def test_half_a_value_is_dropped_when_the_stream_fails(protocol, ending):
 @pytest.mark.parametrize(
     ("field", "value", "most", "in_the_end"),
     [
-        ("region", lambda _: "West", TURNS - 1, 0),
-        ("region", lambda _: "us-east-1", TURNS - 1, 0),
-        ("regions", lambda _: ["West", "41"], TURNS - 1, 0),
-        ("region", lambda _: "4242", PATIENCE - 1, 0),
+        ("region", lambda _: "West", WORD_REPEATS - 1, 0),
+        ("region", lambda _: "us-east-1", WORD_REPEATS - 1, 0),
+        ("regions", lambda _: ["West", "41"], WORD_REPEATS - 1, 0),
+        ("region", lambda _: "4242", MAX_REPEATS - 1, 0),
         ("region", lambda number: "West" if number else "East", PATIENCE // 2, 0),
         ("step", "Step {:02}".format, TURNS, TURNS),
-        ("doing", lambda number: ["reading", "writing"][number // 5 % 2], TURNS - 1, 1),
+        ("doing", lambda number: ["reading", "writing"][number // 5 % 2], WORD_REPEATS - 1, 1),
+        ("doing", lambda number: "running" if number < 40 else "done", WORD_REPEATS - 1, 0),
+        ("clock", lambda number: "" if number % 8 else "(1) 12", 2 * PATIENCE, PATIENCE),
         ("doing", lambda _: "(ok)", 0, 0),
         ("step", "Step {} is done!".format, 0, 0),
         ("so_far", lambda number: "Go! " * (number + 1), 0, 0),

@@ -10,7 +10,7 @@ from guardrails.gateway.answer import AnswerScreen, TextBlock
 from guardrails.gateway.codec import Document, dumps
 from guardrails.gateway.enforcer import Stopped
 from guardrails.gateway.places import Places
-from guardrails.gateway.protocols.extras import Extras, Piece
+from guardrails.gateway.protocols.extras import EventQueue, Fields, Piece
 from guardrails.gateway.refusal import Refusal
 from guardrails.gateway.voice import ASSISTANT, Voice
 
@@ -61,7 +61,8 @@ class Editor(ABC):
         self.out: list[Document] = []
         # While it does, events may have to wait, and none can go by `take_plain`.
         self.reads_extras = False
-        self._extras: Extras | None = None
+        self._extras: Fields | None = None
+        self._queue = EventQueue()
         self._blocks_opened = 0
 
     @property
@@ -131,14 +132,13 @@ class Editor(ABC):
     def drain(self) -> bytes:
         events, self.out = self.out, []
         if self._extras:
-            events = self._extras.release(self.ended) + events
+            events = self._queue.release(self.ended) + events
         return b"".join(map(self.frame, events))
 
     def discard(self) -> None:
         """Forget what has not been drained."""
         self.out.clear()
-        if self._extras:
-            self._extras.forget()
+        self._queue.clear()
 
     def frame(self, event: Document) -> bytes:
         name = "".join(str(event.get("type", "message")).split()).encode("ascii", "replace")
@@ -168,16 +168,16 @@ class Editor(ABC):
     async def _edit_with_extras(
         self, pieces: list[Piece], last: bool, edit: Callable[[], Awaitable[None]]
     ) -> None:
-        extras = self._extras = self._extras or Extras(self.screen, self.open_block)
-        extras.hold([], self.out)
+        extras = self._extras = self._extras or Fields(self.screen, self.open_block)
+        self._queue.hold([], self.out)
         self.out = []
         await extras.read(pieces, last)
-        self.reads_extras = bool(extras.fields)
+        self.reads_extras = bool(extras.open)
         self.screen.check()
         try:
             await edit()
         finally:
-            extras.hold(pieces, self.out)
+            self._queue.hold(pieces, self.out)
             self.out = []
 
 
