@@ -9,12 +9,11 @@ from guardrails.engine.entities import ENTITIES
 from guardrails.engine.finder import Lane, Reading, Search, Target
 from guardrails.engine.folding import fold
 from guardrails.engine.gate import Gate, gate_for
+from guardrails.engine.lookout import CueSearch, Lookout
 from guardrails.engine.pattern import compile_pattern
 from guardrails.engine.pattern_lane import PatternLane
 from guardrails.engine.probes import probe_for
-from guardrails.engine.respelling import compile_quickest
-from guardrails.engine.shapes import ENDINGS, NUMBER, ZEROS, Routes
-from guardrails.engine.tables import WholeTables
+from guardrails.engine.shapes import ENDINGS, NUMBER, ZEROS, Numbers
 from guardrails.engine.triggers import compile_triggers
 from guardrails.engine.view import PLAIN, View
 
@@ -27,18 +26,20 @@ class DetectorSet:
             (name, detector) for name in sorted(entities) for detector in ENTITIES[name].detectors
         ]
         self.detectors.sort(key=lambda each: not each[1].trigger)
-        triggers = [detector.trigger for _, detector in self.detectors if detector.trigger]
-        self.probes = [probe_for(detector) for _, detector in self.detectors[: len(triggers)]]
+        by_index = dict(enumerate(detector for _, detector in self.detectors))
+        triggered = [each for each in by_index.values() if each.trigger]
+        self.probes = [probe_for(each) for each in triggered]
         # The rest are numbers, and share the last trigger.
-        self.numbers_trigger = len(triggers)
-        numbers = {
-            index: compile_pattern(detector.pattern)
-            for index, (_, detector) in enumerate(self.detectors)
-            if not detector.trigger
-        }
-        self.numbers = {index: compile_quickest(each) for index, each in numbers.items()}
-        self.routes = Routes({index: each.tree for index, each in numbers.items()})
-        self.triggers = compile_triggers(triggers, with_starts=[NUMBER] if numbers else [])
+        self.numbers_trigger = len(triggered)
+        numbers = {index: each for index, each in by_index.items() if not each.trigger}
+        self.numbers = Numbers({index: each.pattern for index, each in numbers.items()})
+        self.uncued = Numbers({index: each.uncued_pattern for index, each in numbers.items()})
+        self.cues = CueSearch(
+            {index: each.needs_cue for index, each in by_index.items() if each.needs_cue}
+        )
+        self.triggers = compile_triggers(
+            [each.trigger for each in triggered], with_starts=[NUMBER] if numbers else []
+        )
 
 
 @lru_cache(maxsize=64)
@@ -68,20 +69,24 @@ class BuiltInFinder:
             return
         shifted = before or len(folded) < len(original)
         view = View(PLAIN, original, -len(before)) if shifted else None
+        lookout = Lookout(detectors.cues, folded, hits)
         # For each detector, where its search goes on from.
-        resume, tables, found = self._starts.copy(), WholeTables(), reading.found
-        searches, probes, numbers = self._searches, detectors.probes, detectors.numbers
+        resume, found = self._starts.copy(), reading.found
+        searches, probes = self._searches, detectors.probes
+        numbers, uncued = detectors.numbers, detectors.uncued
         for trigger, start, end in hits:
             if trigger == detectors.numbers_trigger:
                 shape = data[start:end].translate(ZEROS).rstrip(ENDINGS)
-                for offset, index in detectors.routes[shape]:
+                cued = lookout.cued(start, end)
+                for offset, index in (numbers if cued else uncued).routes[shape]:
                     at = start + offset
-                    if at >= resume[index] and (match := numbers[index].match(folded, at)):
-                        resume[index] = searches[index].settle(match, tables, view, found)
+                    pattern = (numbers if index in cued else uncued).patterns[index]
+                    if at >= resume[index] and (match := pattern.match(folded, at)):
+                        resume[index] = searches[index].settle(match, lookout, view, found)
             else:
                 while resume[trigger] <= end - 2:
                     if match := probes[trigger](folded, resume[trigger], end):
-                        resume[trigger] = searches[trigger].settle(match, tables, view, found)
+                        resume[trigger] = searches[trigger].settle(match, lookout, view, found)
                     else:
                         resume[trigger] = end - 1
 

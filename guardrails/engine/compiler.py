@@ -7,6 +7,7 @@ from guardrails.engine.allow import AllowList
 from guardrails.engine.built_ins import BuiltInFinder, detector_set
 from guardrails.engine.entities import ENTITIES
 from guardrails.engine.finder import Finder, Search, Target
+from guardrails.engine.folding import compile_searches
 from guardrails.engine.keywords import KeywordFinder, compile_keywords
 from guardrails.engine.length import LengthFinder
 from guardrails.engine.pattern import compile_pattern
@@ -41,9 +42,10 @@ class Compiler:
             name for rule in self._rules.values() for name in _built_in(rule)
         )
 
-    @property
-    def ignores_case(self) -> bool:
-        return bool(self._keywords or self._allowed)
+    def prepare(self) -> None:
+        compile_searches(caseless=bool(self._keywords or self._allowed))
+        if self._entities:
+            detector_set(self._entities).cues.prepare()
 
     def targets(self, passage: Passage, stage: str) -> list[Target]:
         """What the rules do in passages of this one's kind."""

@@ -6,12 +6,25 @@ from typing import Literal
 
 from regex import Match
 
-from guardrails.engine.tables import Tables
+from guardrails.engine.tables import Cue, Tables
 
 # How many folded characters before its candidate a validator may read. Streams keep this many.
 CONTEXT = 64
 
 Validator = Callable[[Match[str], Tables], tuple[int, int] | None]
+
+
+@dataclass(frozen=True, slots=True)
+class NeedsCue:
+    """What a validator needs before it accepts, so that a whole text can skip numbers that lack it.
+
+    `unless` is a pattern that matches at the start of every candidate that may count by itself.
+    `hints` are triggers for any other words that may make one count, as `Cue.triggers` are.
+    """
+
+    cue: Cue
+    unless: str = "(?!)"
+    hints: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,6 +51,12 @@ class Detector:
     trigger: str = ""
     reach: int = 0
     validate: Validator | None = None
+    needs_cue: NeedsCue | None = None
+
+    @property
+    def uncued_pattern(self) -> str:
+        """The pattern for a text with no cue in it."""
+        return f"(?={self.needs_cue.unless})(?:{self.pattern})" if self.needs_cue else self.pattern
 
 
 @dataclass(frozen=True, slots=True)

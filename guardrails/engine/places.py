@@ -7,7 +7,6 @@ was cut into pieces, so a stream can forget the text, and a long table is not re
 import re
 from functools import cached_property
 from operator import add
-from string import ascii_lowercase
 
 import regex
 from msgspec import Struct
@@ -41,9 +40,15 @@ _CONTENT = re.compile(rf" ?\"[^\"]*\"|(?:[^{_DELIMITERS} ]|(?<!,) )[^{_DELIMITER
 _KEPT_HEADERS = 4
 LONGEST_HEADER = 8192
 _LONGEST_LABEL = 48
-# Nothing that came before outlasts a blank line and then a quoted word, which ends a broken row.
-_FRESH = regex.compile(rf'(?r)\n\n[^"\\\r]{{{_LONGEST_LABEL},}}? "[A-Za-z]')
-_LONG_PIECE = 8192
+# Stands for the start of a text that was cut short. As a digit, it keeps `tel` a part of `hotel`.
+CUT = "0"
+# Read back from a blank line: the words that may label what follows, with no quote or escape.
+_LAST_WORDS = regex.compile(
+    rf"(?r)[^\"\\\r]{{{_LONGEST_LABEL}}}[^{re.escape(_LIST_CHARACTERS)}\r]"
+    rf"(?:(?![\"\\])[{re.escape(_LIST_CHARACTERS)}]){{0,{_LONGEST_LABEL}}}+"
+)
+_OPENING_QUOTE = re.compile(rf"\"{_STARTS_CELL}")
+_LONG_PIECE = 256
 
 
 class Header(dict[int, str]):
@@ -185,11 +190,10 @@ class Place(Struct, frozen=True):
     undecided: str = ""
 
     def after(self, piece: str) -> "Place":
-        is_long = len(piece) > _LONG_PIECE and '"' in piece
-        if is_long and (fresh := _FRESH.search(piece, len(piece) - _LONG_PIECE)):
-            return Place().after(piece[fresh.start() :])
-        paragraph, broken = self.paragraph, self.broken
-        piece, undecided = decided(self.undecided + piece)
+        paragraph, broken, undecided = self.paragraph, self.broken, self.undecided
+        if len(piece) > _LONG_PIECE and (fresh := self._fresh_start(piece)):
+            paragraph, broken, undecided, piece = Paragraph(), None, "", piece[fresh:]
+        piece, undecided = decided(undecided + piece)
         if not (broken or paragraph.row.at_quote or '"' in piece):
             return Place(paragraph.after(piece), None, undecided)
         text = paragraph.tail + piece
@@ -217,6 +221,23 @@ class Place(Struct, frozen=True):
     def remembered(self) -> str:
         """Every word so far that may be in a label, here or later. It ends as the text does."""
         return "\n".join(each.remembered() for each in (self.broken, self.paragraph) if each)
+
+    def _fresh_start(self, piece: str) -> int:
+        """A late point from which reading afresh gives the same place, or 0.
+
+        Only a label and a broken row outlast a blank line.
+        """
+        stop = len(piece)
+        while (stop := piece.rfind("\n\n", 0, stop)) > 0:
+            if not (words := _LAST_WORDS.match(piece, 0, stop)):
+                continue
+            if (quote := piece.rfind('"', 0, stop)) < 0:
+                is_open = self.broken or self.paragraph.row.at_quote or self.undecided
+                return 0 if is_open else words.start()
+            stop = max(piece.rfind("\n", 0, quote), 0)
+            if stop and not _may_leave_row_broken(piece[stop : piece.index("\n", quote) + 1]):
+                return words.start()
+        return 0
 
 
 def respelled(text: str) -> str:
@@ -249,6 +270,12 @@ def _next_stop(text: str, start: int, paragraph: Paragraph, broken: Paragraph | 
     return cell.end() if cell else -1
 
 
+def _may_leave_row_broken(line: str) -> bool:
+    """A quote that opens a cell ends any broken row, and one closed on its line breaks none."""
+    line = decided(line)[0]
+    return not _OPENING_QUOTE.search(line) or _UNCLOSED_CELL.search(line) is not None
+
+
 def _shape(line: str) -> str:
     return _CONTENT.sub("", line) if len(line) <= LONGEST_HEADER else ""
 
@@ -260,10 +287,7 @@ def _label(text: str) -> str:
 
 
 def _ending(words: str) -> str:
-    """Cut to a label's length, without making `tel` of `hotel`."""
-    if len(words) <= _LONGEST_LABEL:
-        return words
-    return words[-_LONGEST_LABEL - 1 :].lstrip(ascii_lowercase)
+    return words if len(words) <= _LONGEST_LABEL else CUT + words[-_LONGEST_LABEL - 1 :]
 
 
 def _counted(counts: tuple[int, ...], text: str) -> tuple[int, ...]:

@@ -6,7 +6,6 @@ from typing import Self
 
 from guardrails.engine.compiler import Compiler
 from guardrails.engine.finder import Finder, Reading
-from guardrails.engine.folding import compile_searches
 from guardrails.engine.limits import SECONDS_PER_CALL, SECONDS_PER_CHARACTER, SECONDS_PER_CHUNK
 from guardrails.engine.parsing import parse_rules
 from guardrails.engine.rendering import render
@@ -45,8 +44,8 @@ class Policy:
         return cls(parse_rules(rules), monitor)
 
     def prepare(self) -> None:
-        """Compile now what the first text outside ASCII would, for a caller with an event loop."""
-        compile_searches(self._compiler.ignores_case)
+        """Compile now what only some texts need, for a caller with an event loop."""
+        self._compiler.prepare()
 
     def reads(self, stage: str) -> bool:
         return stage in self._read

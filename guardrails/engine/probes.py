@@ -36,7 +36,7 @@ def probe_for(detector: Detector) -> Probe:
     others = rf"[^{first}]{{0,{reach}}}+"
     # A search cannot be told where to stop trying, and `endpos` would hide the real boundary.
     stride = rf"(?s:.){{0,{_STRIDE - 1}}}?(?=[{first}])(?={detector.pattern})|(?s:.){{0,{_STRIDE}}}"
-    skip_back = cast(Skip, compile_regex(f"(?r)[{held}]*+").match) if is_a_word else None
+    skip_back = cast(Skip, re.compile(f"[{held}]*+").match) if is_a_word else None
     skip_others = cast(Skip, re.compile(others).match)
     skip_to_match = cast(Skip, compile_regex(f"{others}(?:{stride})").match)
 
@@ -44,11 +44,10 @@ def probe_for(detector: Detector) -> Probe:
         last_start = trigger_end - 2
         if position < trigger_end - reach:
             position = trigger_end - reach
-        if skip_back:  # Most often a space is near, which is quicker to find.
-            position = text.rfind(" ", position, last_start) + 1 or position
-            if last_start - position > 2 * _STRIDE:
-                position = skip_back(text, position, last_start, False).start()
-        position = skip_others(text, position).end()
+        if skip_back:  # `re` cannot read backwards, and `regex` takes twice as long.
+            position = last_start - skip_back(text[position:last_start][::-1]).end()
+        else:
+            position = skip_others(text, position).end()
         while position <= last_start:
             if match := quickest.match(text, position):
                 return match

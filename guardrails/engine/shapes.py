@@ -10,8 +10,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
 
 from guardrails.engine.implied import atoms, is_ascii_only
-from guardrails.engine.pattern import compile_atom
-from guardrails.engine.respelling import respell
+from guardrails.engine.pattern import compile_atom, compile_pattern
+from guardrails.engine.respelling import compile_quickest, respell
 from guardrails.engine.syntax import Atom, Group, Look, Node, Repeat
 
 # Hyperscan's text has `?` for every character beyond ASCII.
@@ -40,6 +40,15 @@ _MOST_REMEMBERED = 2048
 
 # An offset in a number, and the index of a detector that could match there.
 Route = tuple[int, int]
+
+
+class Numbers:
+    """Some patterns for numbers, by their detector's index."""
+
+    def __init__(self, sources: Mapping[int, str]) -> None:
+        patterns = {index: compile_pattern(source) for index, source in sources.items()}
+        self.patterns = {index: compile_quickest(each) for index, each in patterns.items()}
+        self.routes = Routes({index: each.tree for index, each in patterns.items()})
 
 
 class Routes(dict[bytes, Iterable[Route]]):

@@ -179,6 +179,12 @@ def digit_groups(random):
     return text[:-1] + random.choice(["", "", ".", " ok", "-"])
 
 
+def table_text(random, pieces):
+    words = ["ssn", "phone", "Ana", "412550187", "412550187", "4155550132", "x" * 30]
+    marks = [*',,,,;\n\n\n"""\\ \r(\'n:.│\u200b', ',"', '",', '\\"', "\\n", "\\r", "- "]
+    return "".join(random.choice(random.choice([words, marks, marks])) for _ in range(pieces))
+
+
 def _fill(random, template):
     template = re.sub(r"<(\d+)>", lambda count: "~" * int(count[1]), template)
     value = "".join(random.choice(_SYMBOLS.get(symbol, symbol)) for symbol in template)

@@ -18,7 +18,7 @@ FIVE = frozenset(("email", "phone", "credit_card", "ssn", "ip"))
 
 def readers(number):
     detectors = detector_set(FIVE)
-    routes = detectors.routes[number.encode().translate(shapes.ZEROS)]
+    routes = detectors.numbers.routes[number.encode().translate(shapes.ZEROS)]
     return [(detectors.detectors[index][0], offset) for offset, index in routes]
 
 

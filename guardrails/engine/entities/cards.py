@@ -4,15 +4,14 @@ import re
 
 from regex import Match
 
-from guardrails.engine.detector import Entity
+from guardrails.engine.detector import Entity, NeedsCue
 from guardrails.engine.entities.checksums import digits_of, passes_luhn
 from guardrails.engine.entities.cues import Cue
 from guardrails.engine.entities.edges import END, NO_FRACTION, START, text_before
 from guardrails.engine.entities.encoded import also_encoded
 from guardrails.engine.tables import Tables
 
-_ISSUED = re.compile(
-    rb"""
+_ISSUERS = r"""(?x:
     4(?:\d{15}|\d{12}|\d{18})                                # Visa
     | (?:5[1-5]\d\d|222[1-9]|22[3-9]\d|2[3-6]\d\d|27[01]\d|2720)\d{12}  # Mastercard
     | 3[47]\d{13}                                            # American Express
@@ -23,9 +22,8 @@ _ISSUED = re.compile(
     | (?:5[06-8]|6\d|8[12])\d{14}                            # Discover, Maestro, RuPay, Elo
     | (?:6011|64[4-9]\d|65\d\d|6759|6304)\d{15}              # Discover and Maestro, long
     | (?:220[0-5]|9792)\d{12}                                # Mir, Troy
-    """,
-    re.VERBOSE,
-)
+)"""
+_ISSUED = re.compile(_ISSUERS.encode())
 _USUAL_GROUPS = frozenset(
     {
         (4, 4, 4, 4),
@@ -95,7 +93,7 @@ def _is_card(match: Match[str], tables: Tables, digits: bytes, is_usual: bool) -
     if not passes_luhn(digits):
         return False
     if is_usual and _ISSUED.fullmatch(digits) and (len(digits) == 16 or not _is_id(match, digits)):
-        return not (match[0].isdigit() and _CUE.is_overruled(match))
+        return not (match[0].isdigit() and _CUE.is_overruled(match, tables))
     return digits.strip(b"0") != b"" and _CUE.introduces(match, tables)
 
 
@@ -126,6 +124,8 @@ CREDIT_CARD = Entity(
     "After a word such as `card`, any 12 to 19 digits that pass Luhn",
     leaves="Numbers that fail Luhn, timestamps, decimals, barcodes, numbers labelled as orders",
     detectors=also_encoded(
-        rf"(?:{START}|{_AFTER_LABEL})(?<![0-9]\.)(?:{_PLAIN}{END}{NO_FRACTION}|{_GROUPED})", _card
+        rf"(?:{START}|{_AFTER_LABEL})(?<![0-9]\.)(?:{_PLAIN}{END}{NO_FRACTION}|{_GROUPED})",
+        _card,
+        NeedsCue(_CUE, unless=rf"{_ISSUERS}(?![0-9])|[0-9]{{4,6}}{_SEPARATOR}[0-9]{{3}}"),
     ),
 )

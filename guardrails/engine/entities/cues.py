@@ -3,12 +3,12 @@
 import re
 import unicodedata
 from collections import defaultdict
-from functools import cached_property
 from string import hexdigits
 
-from ahocorasick_rs import AhoCorasick, BytesAhoCorasick, MatchKind
+from ahocorasick_rs import BytesAhoCorasick, MatchKind
 from regex import Match
 
+from guardrails.engine.entities.cue_triggers import trigger_for, words_of
 from guardrails.engine.entities.edges import NEARBY, text_before
 from guardrails.engine.folding import fold
 from guardrails.engine.tables import Tables
@@ -20,11 +20,12 @@ _NUMBER_WORDS = (
     *("номер", "番号", "号码", "號碼", "号碼", "號码", "号", "號", "번호"),
 )
 _PUNCTUATION = " \t\n:#=.\"'`*\\([は是为為_-"
+# What a quick look at a label's end passes over, since many labels end in the same few characters.
+_FILLER = f"{_PUNCTUATION}番号码號碼번호"
 _NAMING_GAP = re.compile(rf"(?:[{re.escape(_PUNCTUATION)}]|{'|'.join(_NUMBER_WORDS)}){{0,16}}")
 # Room for the longest escape that may end a label, a terminal's colour code.
 _ENDING = 8
 _ANOTHER_NUMBER = re.compile(r"\d(?:[ .()]{0,2}\d){5}")
-_CONTINUES_WORD = re.compile("(?<=[A-Za-z])[a-z]")
 _LETTER = re.compile("[A-Za-z]")
 _JOINER = r"\b(?:or|and|ou|et|oder|und|o|y|e|at|al)\b|[或和と、]"
 _LIST = re.compile(rf"\D*\d(?:[\d ().+\"',;/&\n]|{_JOINER})*(?<![\d.(+])")
@@ -56,7 +57,7 @@ class Cue:
 
     def gap_in(self, before: str) -> str | None:
         if not before.isascii():
-            before = _composed(before)
+            before = composed(before)
         elif not _LETTER.search(before):  # As in a table of figures.
             return None
         lowered = before.lower().replace("_", " ").replace("-", " ")
@@ -77,22 +78,13 @@ class Cue:
                 return gap
         return None
 
-    def may_be_in(self, text: str) -> bool:
-        """If not, `gap_in` finds nothing in any label made of this text's words."""
-        text = _composed(text)
-        words, finder = self._rarest_words
-        lowered = text.lower().encode(errors="replace").decode()  # The finder refuses surrogates.
-        for index, start, end in finder.find_matches_as_indexes(lowered, overlapping=True):
-            is_continued = words[index][-1] != "*" and _CONTINUES_WORD.match(text, end)
-            if not (is_continued or _CONTINUES_WORD.match(text, start)):
-                return True
-        return False
+    @property
+    def triggers(self) -> list[str]:
+        return [trigger_for(entry) for entry in self._entries]
 
-    @cached_property
-    def _rarest_words(self) -> tuple[list[str], AhoCorasick]:
-        """Of each entry, since a label may join words that stood apart."""
-        words = [max(entry.lower().split(), key=_rarity) for entry in self._entries]
-        return words, AhoCorasick([word.removesuffix("*") for word in words])
+    def trigger_before(self, gap: str) -> str:
+        """One trigger for any of the words with this expression after it."""
+        return f"(?:{'|'.join(map(words_of, self._entries))})(?:{gap})"
 
     def names(self, match: Match[str]) -> bool:
         """Whether a label stands right before the candidate, as in `order no. 123`.
@@ -101,7 +93,7 @@ class Cue:
         """
         # Most values have no label, which the last letters before them tell.
         start = match.start()
-        words = match.string[start - NEARBY if start > NEARBY else 0 : start].rstrip(_PUNCTUATION)
+        words = match.string[start - NEARBY if start > NEARBY else 0 : start].rstrip(_FILLER)
         if not words or (endings := self._endings.get(words[-1])) is None:
             return False
         words = words[-_ENDING:].lower()
@@ -109,9 +101,14 @@ class Cue:
             return False
         return self.is_label(text_before(match))
 
-    def is_overruled(self, match: Match[str]) -> bool:
-        """Whether a value of evident format is labelled as something else, with no cue in sight."""
-        return REFERENCES.names(match) and self.gap(match) is None
+    def is_overruled(self, match: Match[str], tables: Tables) -> bool:
+        """Whether a value of evident format is labelled as something else, and has no cue.
+
+        The label may only be the last name of a header, above the first column.
+        """
+        if not REFERENCES.names(match):
+            return False
+        return self.gap(match) is None and not tables.is_under(self, match)
 
     def introduces(self, match: Match[str], tables: Tables) -> bool:
         """Whether a cue word is near, and not taken by another label or number, or heads it."""
@@ -126,7 +123,7 @@ class Cue:
 def _endings(entries: list[str]) -> dict[str, tuple[str, ...]]:
     """How a label may end, by its last character. It may also end in an escape."""
     endings = defaultdict[str, set[str]](set, {last: set() for last in f"{hexdigits}nrtm"})
-    words = [entry.lower().split()[-1].rstrip(_PUNCTUATION) for entry in (*entries, *_NUMBER_WORDS)]
+    words = [entry.lower().split()[-1].rstrip(_FILLER) for entry in (*entries, *_NUMBER_WORDS)]
     for word in (*words, *(unicodedata.normalize("NFD", word) for word in words)):
         for last in (word[-1:], word[-1:].upper()):
             endings[last].add(word[-_ENDING:])
@@ -149,11 +146,7 @@ def is_unclaimed(gap: str) -> bool:
     return not _ANOTHER_NUMBER.search(gap) or continues_list(gap)
 
 
-def _rarity(word: str) -> tuple[bool, int]:
-    return word not in _NUMBER_WORDS, len(word)
-
-
-def _composed(text: str) -> str:
+def composed(text: str) -> str:
     # Composing, or an escape, may bring back letters that were folded.
     return unicodedata.normalize("NFC", text).replace("İ", "I").replace("ı", "i")
 

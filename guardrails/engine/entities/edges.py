@@ -4,8 +4,10 @@ import re
 
 from regex import Match
 
-# How many characters before a value a cue word may stand.
-NEARBY = 48
+from guardrails.engine.places import CUT
+
+# A cue word may begin 48 characters before a value. One more tells whether a word begins there.
+NEARBY = 49
 
 # Escapes end in a letter or digit that is no part of the value after them: JSON's \n and \u0022,
 # a URL's %20, a terminal's colour code.
@@ -29,13 +31,13 @@ NO_FRACTION = r"(?!\.(?:[1-9]|0\.?[0-9]))"
 NUMBER_END = rf"{END}{NO_FRACTION}(?!-[0-9])"
 
 HAN = re.compile("[\u4e00-\u9fff]")
-_ESCAPE = re.compile(r"\\u([0-9a-fA-F]{4})|%([0-7][0-9A-Fa-f])|\\+([nrt/])|\x1b\[[0-9;]*m")
+_ESCAPE = re.compile(r"\\u([0-9a-fA-F]{4})|%([0-7][0-9A-Fa-f])|(?<!\\)\\++([nrt/])|\x1b\[[0-9;]*m")
 
 
 def text_before(match: Match[str]) -> str:
     """The text just before a candidate, with escapes decoded."""
     start = match.start()
-    before = match.string[start - NEARBY if start > NEARBY else 0 : start]
+    before = CUT + match.string[start - NEARBY : start] if start > NEARBY else match.string[:start]
     if "\\" in before or "%" in before or "\x1b" in before:
         return unescaped(before)
     return before

@@ -7,7 +7,7 @@ from urllib.parse import unquote
 
 from regex import Match
 
-from guardrails.engine.detector import Detector, Validator
+from guardrails.engine.detector import Detector, NeedsCue, Validator
 from guardrails.engine.entities.edges import END, START, text_before, unescaped
 from guardrails.engine.folding import fold
 from guardrails.engine.pattern import compile_pattern
@@ -39,7 +39,9 @@ _PATTERN = (
 )
 
 
-def also_encoded(pattern: str, validate: Validator) -> tuple[Detector, Detector]:
+def also_encoded(
+    pattern: str, validate: Validator, needs_cue: NeedsCue
+) -> tuple[Detector, Detector]:
     """A number's detector, and one that decodes a number and asks the first about it."""
 
     def validate_decoded(match: Match[str], _: Tables) -> tuple[int, int] | None:
@@ -61,7 +63,7 @@ def also_encoded(pattern: str, validate: Validator) -> tuple[Detector, Detector]
         return None if is_plain else (match.start(), match.start() + length)
 
     encoded = Detector(_PATTERN, _TRIGGER, _REACH, validate_decoded)
-    return Detector(pattern, validate=validate), encoded
+    return Detector(pattern, validate=validate, needs_cue=needs_cue), encoded
 
 
 @cache

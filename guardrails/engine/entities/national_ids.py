@@ -10,7 +10,7 @@ from importlib import import_module
 
 from regex import Match
 
-from guardrails.engine.detector import Detector, Entity
+from guardrails.engine.detector import Detector, Entity, NeedsCue
 from guardrails.engine.entities.cues import Cue
 from guardrails.engine.entities.edges import HAN, NUMBER_END, NUMBER_START, text_before
 from guardrails.engine.tables import Tables
@@ -34,6 +34,8 @@ _FISCAL_CODE_END = (
 )
 _DNI_END = rf"\d[ .]?\d{{3}}[ .]?\d{{3}}{_LAST_GAP}[A-Za-z]"
 _PAN_START = "[A-Z]{3}[ABCFGHJLPT][A-Z]"
+# No spelling of bare digits is evident.
+_IN_GROUPS = "[0-9]+[ .-]+[0-9]"
 # Not three years, nor three round figures.
 _THREE_FOURS = r"(?!(?:(?:19\d\d|20\d\d|\d\d00)[ -]?){3})\d{4}[ -]\d{4}[ -]\d{4}"
 
@@ -106,7 +108,9 @@ def _identifier(
 
     def validate(match: Match[str], tables: Tables) -> tuple[int, int] | None:
         stands_alone = is_evident and is_evident(match) and not _is_in_row(match)
-        if not ((stands_alone and not cue.is_overruled(match)) or cue.introduces(match, tables)):
+        if not (
+            (stands_alone and not cue.is_overruled(match, tables)) or cue.introduces(match, tables)
+        ):
             return None
         return match.span() if is_valid(_SEPARATORS.sub("", match[0]).upper()) else None
 
@@ -125,6 +129,7 @@ def _identifier(
                 trigger=trigger and f"(?:{trigger}){_WORD_END}",
                 reach=26,
                 validate=validate,
+                needs_cue=NeedsCue(cue, unless=_IN_GROUPS) if is_evident else NeedsCue(cue),
             ),
         ),
     )

@@ -65,8 +65,8 @@ def _ipv4(match: Match[str], tables: Tables) -> tuple[int, int] | None:
         return match.span()
     if address.startswith("0.") and not address.startswith("0.0."):
         return None
-    if _NUMBERING.names(match):
-        return None
+    if _NUMBERING.names(match):  # It may be the last name of a header, above the first column.
+        return match.span() if tables.is_under(_ADDRESS_WORDS, match) else None
     in_package = (first_dot == 1 or ends_in_zeros) and (
         match["revision"] or _PACKAGE.search(text_before(match))
     )

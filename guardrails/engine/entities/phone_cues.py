@@ -41,7 +41,8 @@ _LABELS_AFTER = frozenset(
 )
 
 _CLAUSE = r"(?:[^,;!.|\n]|(?<=\b[dm][rs])\.|(?<=\bmrs)\.)*"
-_PUNCTUATION = r"[ \t\n:=\"'`*(\[]*"
+_MARK = r"[ \t\n:=\"'`*(\[]"
+_PUNCTUATION = f"{_MARK}*"
 _PREPOSITIONS = "at|on|to|via|au|sur|unter|an|al|allo|para|no|op|pod|по|номеру|على|الرقم"
 _COPULAS = (
     r"is|was|are|be|it's|as|changed from|in(?= \()|like(?= ')|est|le|ist|lautet|es|el|è|il|é|o|är"
@@ -55,7 +56,8 @@ _LEADS_TO_NUMBER = re.compile(
 _POINTS_TO_NUMBER = re.compile(
     rf"{_CLAUSE}\b(?:{_PREPOSITIONS})\b{_PUNCTUATION}|[\u0400-\uffff]{{1,4}}:? ?"
 )
-_DIRECT_OBJECT = re.compile(rf"(?: (?:me|us|him|her|them|back|le|el|il))*{_PUNCTUATION}")
+_OBJECTS = "me|us|him|her|them|back|le|el|il"
+_DIRECT_OBJECT = re.compile(rf"(?: (?:{_OBJECTS}))*{_PUNCTUATION}")
 # The cue is a column's name, in a layout too loose to count columns in, and this is the first row.
 _FIRST_ROW = re.compile(r"[^:=]*(?:\n|values)[^:=]*[|,\t(] ?[\"']?")
 # The cue is in a question, and this is the answer.
@@ -68,6 +70,18 @@ _INITIAL = re.compile(r"(?:^|[\n|] ?|  )[TMPF]: ?$")
 # Too long or short for its country, as a mistyped number is, but nothing else is written so.
 _GROUPED_AFTER_PLUS = re.compile(r"(?=.*(?:[(-]|\d{4}))\+\d{1,3}(?:[ ()-]{1,2}\d{2,}){2,}")
 _QUANTITY = re.compile(r"1[4-9]\d{8}(?:\d{3})?|.*000|(?:19|20)\d\d ?- ?(?:19|20)\d\d|\d+\.\d+")
+
+# Triggers for what may count besides `PHONE_WORDS`: a verb, a label after the number, an initial.
+_ASCII_PREPOSITIONS = "|".join(filter(str.isascii, _PREPOSITIONS.split("|")))
+_AFTER_VERB = (
+    rf"(?:[ _-](?i:{_OBJECTS}))*|(?:[^,;!|\n]*[^a-z])?(?i:{_ASCII_PREPOSITIONS})"
+    r"|[^,;!|\n]*[\x80-\xff]"
+)
+HINTS = (
+    _VERBS.trigger_before(rf"(?:{_AFTER_VERB})(?:{_MARK}|[_-])*[0-9(+]"),
+    rf"[0-9][ (-]{{0,2}}(?i:{'|'.join(sorted(_LABELS_AFTER))})",
+    r"[TMPF]:\s*[0-9(+]",
+)
 
 
 # How strongly words point to a number.

@@ -6,7 +6,7 @@ from guardrails.engine.entities.checksums import digits_of
 from guardrails.engine.entities.phone_spellings import (
     NORTH_AMERICAN,
     TABLE_CELLS,
-    national_spelling,
+    is_national,
 )
 
 FEWEST_DIGITS = 7
@@ -64,6 +64,6 @@ def first_of(run: str, numbers: list[str]) -> str | None:
 def _stands_apart(rest: str) -> bool:
     if gap := _APART.match(rest):
         number = rest[gap.end() :]
-        if any(map(national_spelling, (number, *beginnings(number)))):
+        if any(map(is_national, (number, *beginnings(number)))):
             return True
     return _KNOWN_NUMBER.match(rest) is not None

@@ -17,25 +17,20 @@ NORTH_AMERICAN = (
 TABLE_CELLS = re.compile(r"\d{4} \d{4}|\d\d \d\d |[1-9]\d{2,4} \d")
 
 # A trunk 0, an area code and a subscriber number, as in most of Europe and Asia.
-_WITH_TRUNK = re.compile(
-    r"""
-    (?!\d\d(?:\D\d\d)+$|0[24-9]\d{4}\ \d{6}$)  # Not pairs, nor a log's date and time.
+_TRUNK = r"""(?x:
     (?:0[1-9]\d{0,4}(?:\ ?[/ー-]\ ?|\ ?\(|\ ) | \(0[1-9]\d{0,4}\)[ -]?)
     \d{2,8}(?:(?:[ ー-]|\)\ ?)\d{2,6}){0,3}(?:-\d)?
-    """,
-    re.VERBOSE,
-)
-_NATIONAL = re.compile(
-    r"""
+)"""
+_SPELLINGS = r"""(?x:
     # France, and a trunk 0 with dots
-    0[1-9](?:[ .-]\d\d){4} | 0[1-9]\d{0,2}\.(?:\d{3,4}\.\d{3,4}|\d{2,3}\.\d\d\.\d\d)(?<=.{12})
+    0[1-9](?:[ .-]\d\d){4} | 0(?=[\d.]{11})[1-9]\d{0,2}\.(?:\d{3,4}\.\d{3,4}|\d{2,3}\.\d\d\.\d\d)
     # Nine digits: Germany and Italy, Seoul, Sweden, Belgium
     | 0[1-9]\d{1,2}(?:\ |\ ?/\ ?)\d{6} | 02-\d{3}-\d{4}
     | 0[1-9]\d?-\d{2,3}\ \d\d\ \d\d | 0[1-9][ /]\d{3}\ \d\d\ \d\d
     # Mobiles in Britain, France, Japan and Korea, bare
     | 07[1-9]\d{8} | 0[67]\d{8} | 0[1789]0\d{8}
     # China, Italy, Spain, India, Brazil
-    | 1[3-9]\d(?:[ -]\d{4}[ -]\d{4}|(?P<bare_chinese>\d{8}))
+    | 1[3-9]\d(?:[ -]\d{4}[ -]\d{4}|\d{8})
     | 3[1-9]\d(?:[ /-]\d{7}|\ \d\d\ \d\d\ \d{3})
     | [6-9]\d\d(?:\ \d\d){3} | 9\d\ \d{3}\ \d\d\ \d\d
     | [6-9]\d{4}[ -]\d{5}
@@ -47,47 +42,51 @@ _NATIONAL = re.compile(
     # Russia
     | (?:8[ -]?|)(?:\(\d{3}\)|[3489]\d\d)[ -]?\d{3}-\d\d-\d\d
     | 8\ \(?[3489]\d\d\)?\ \d{3}\ \d\d\ \d\d
-    """,
-    re.VERBOSE,
+)"""
+_PAIRS_OR_LOGGED_TIME = r"\d\d(?:\D\d\d)+$|0[24-9]\d{4} \d{6}$"
+_NATIONAL = re.compile(rf"{_SPELLINGS}|(?=[0(])(?!{_PAIRS_OR_LOGGED_TIME})(?P<trunk>{_TRUNK})")
+# How an evident number begins: with a mark, with a short first group and a 0, or as listed.
+MAY_BE_EVIDENT = (
+    rf"[+(]|0(?=[0-9]{{1,5}}(?![0-9]))(?:[ ()./ー•·-]{{0,3}}[0-9]){{9}}"
+    rf"|(?:{NORTH_AMERICAN}|{_SPELLINGS})(?![0-9])"
 )
 _AMOUNT = re.compile(
     r"\+?\d{1,3}(?:[ .]\d{3})*[ .]000|\+\d{1,3}\.\d+(?:[ -]{1,2}\d{1,3}\.\d+)?|\+ \d+(?:\.\d.*)?"
 )
 _PIECE_OF_CODE = re.compile(r"[A-Z0-9]-|\d[./:]|[A-Za-z0-9]_|.?[$€£¥#]|[$€£¥#] ", re.DOTALL)
 # A figure, unless it is a state's ZIP code, or an IBAN's bank.
-_PIECE_OF_ROW = re.compile(r"(?:(?<![A-Z]{2} \d{4})\d|\b[A-Z]{4}) $")
+_PIECE_OF_ROW = re.compile(r"(?<=\d )(?<![A-Z]{2} \d{5} )|(?<=\b[A-Z]{4} )")
 _ARRAY = re.compile(r"(?:\[\[|\] *\n *\[) *$")
 
 
 def is_evident(number: str, match: Match[str]) -> bool:
     """Whether the spelling is a phone number's, and not a piece of what stands before it."""
-    if prefix := _FROM_ABROAD.match(number):
+    if number[0] in "+(0" and (prefix := _FROM_ABROAD.match(number)):
         digits = digits_of(number[prefix.end() :])
         if len(digits) in _lengths(digits[:4]) and not _AMOUNT.fullmatch(number):
             return number[0] != "0" or not _is_in_row(number, text_before(match))
         if not prefix["north_american"]:
             return False
-    if not (spelling := national_spelling(number)):
+    if not is_national(number):
         return False
     before = text_before(match)
-    if spelling.lastgroup == "bare_chinese" and not HAN.search(before[-3:]):
+    is_bare_chinese = number[0] == "1" and number.isdigit()
+    if is_bare_chinese and not HAN.search(before[-3:]):
         return False
     if _PIECE_OF_CODE.fullmatch(before[-2:]):
         return False
     return " " not in number or not _is_in_row(number, before)
 
 
-def national_spelling(number: str) -> re.Match[str] | None:
-    spelling = _WITH_TRUNK.fullmatch(number)
-    if spelling and 10 <= len(digits_of(number)) <= 12:
-        return spelling
-    return _NATIONAL.fullmatch(number)
+def is_national(number: str) -> bool:
+    spelling = _NATIONAL.fullmatch(number)
+    return spelling is not None and (not spelling["trunk"] or 10 <= len(digits_of(number)) <= 12)
 
 
 def _is_in_row(number: str, before: str) -> bool:
     if "[" in before and _ARRAY.search(before[-6:]) and number.replace(" ", "").isdigit():
         return True
-    return bool(TABLE_CELLS.match(number) and _PIECE_OF_ROW.search(before[-9:]))
+    return bool(_PIECE_OF_ROW.match(before, len(before)) and TABLE_CELLS.match(number))
 
 
 @cache

@@ -4,11 +4,12 @@ import re
 
 from regex import Match
 
-from guardrails.engine.detector import Entity
+from guardrails.engine.detector import Entity, NeedsCue
 from guardrails.engine.entities.checksums import digits_of
 from guardrails.engine.entities.edges import START, not_joined_to
 from guardrails.engine.entities.encoded import also_encoded
 from guardrails.engine.entities.phone_cues import (
+    HINTS,
     PHONE_WORDS,
     is_enough,
     strength_after,
@@ -21,7 +22,12 @@ from guardrails.engine.entities.phone_runs import (
     could_be_dialled,
     first_of,
 )
-from guardrails.engine.entities.phone_spellings import NORTH_AMERICAN, TABLE_CELLS, is_evident
+from guardrails.engine.entities.phone_spellings import (
+    MAY_BE_EVIDENT,
+    NORTH_AMERICAN,
+    TABLE_CELLS,
+    is_evident,
+)
 from guardrails.engine.tables import Tables
 
 _EXTENSION = (
@@ -38,9 +44,10 @@ _SEPARATOR = (
     r"|(?<=\+[0-9]{1,3})  )"
 )
 # In the middle of other numbers, only a spelling that marks its own start can begin a phone number.
-# Three groups of four are one number.
+# Three groups of four are one number, as is American Express's four, six and five.
 _MARKS_ITS_START = (
     r"(?<= )(?!(?<=[0-9]{4} )[0-9]{4} [0-9]{4}(?![0-9]))"
+    r"(?!(?<=3[47][0-9]{2} )[0-9]{6} [0-9]{5}(?![0-9]))"
     r"(?=[0(+]|[0-9]{7}|[0-9]{3} [0-9]{3}[ -][0-9]{4})"
 )
 _RUN_START = rf"(?:{not_joined_to('[0-9]', '[ .-]')}|{_MARKS_ITS_START})"
@@ -70,15 +77,15 @@ _RESERVED = re.compile(rb"1?(?:\d{3})?55501\d\d|(?:440?|0)(?:7700900|2079460|163
 def _phone(match: Match[str], tables: Tables) -> tuple[int, int] | None:
     run, runs_on, word_after = match.groups("")
     if not run:
-        return None if _is_reference(match) else match.span()
+        return None if _is_reference(match, tables) else match.span()
     word_after = word_after.lower()
     if word_after in _UNITS and _THOUSANDS.fullmatch(run):
         return None
-    if not runs_on and is_evident(run, match) and not _is_reference(match):
+    if not runs_on and is_evident(run, match) and not _is_reference(match, tables):
         return match.span()
 
     shorter = beginnings(run)
-    numbers = [each for each in shorter if _is_evident_beginning(each, match)]
+    numbers = [each for each in shorter if _is_evident_beginning(each, match, tables)]
     # With a word after it, a short last group is more likely a count than part of the number.
     is_whole = not (runs_on or (numbers and word_after)) and could_be_dialled(run)
     if is_whole or (shorter and not numbers):
@@ -92,10 +99,10 @@ def _phone(match: Match[str], tables: Tables) -> tuple[int, int] | None:
     return (match.start(), match.start() + len(first)) if first else match.span()
 
 
-def _is_evident_beginning(number: str, match: Match[str]) -> bool:
+def _is_evident_beginning(number: str, match: Match[str], tables: Tables) -> bool:
     if TABLE_CELLS.match(number) and _row_goes_on(match["run"][len(number) :], match):
         return False
-    return is_evident(number, match) and not _is_reference(match)
+    return is_evident(number, match) and not _is_reference(match, tables)
 
 
 def _row_goes_on(rest: str, match: Match[str]) -> bool:
@@ -105,9 +112,9 @@ def _row_goes_on(rest: str, match: Match[str]) -> bool:
     return not (rest.startswith(("/", " / ", " - ")) or (is_counted and len(rest) <= 3))
 
 
-def _is_reference(match: Match[str]) -> bool:
+def _is_reference(match: Match[str], tables: Tables) -> bool:
     """Order numbers come in groups too, but not with a plus sign or brackets."""
-    return match[0][0] not in "+(" and PHONE_WORDS.is_overruled(match)
+    return match[0][0] not in "+(" and PHONE_WORDS.is_overruled(match, tables)
 
 
 PHONE = Entity(
@@ -122,6 +129,7 @@ PHONE = Entity(
         rf"(?=[0-9 ()./ー•·+-]{{{FEWEST_DIGITS}}})"
         rf"(?:{_NORTH_AMERICAN}|(?P<run>{_RUN}){_EXTENSION}{_FOLLOWING})",
         _phone,
+        NeedsCue(PHONE_WORDS, unless=MAY_BE_EVIDENT, hints=HINTS),
     ),
     is_reserved=lambda number: _RESERVED.fullmatch(digits_of(number)) is not None,
     vague=True,

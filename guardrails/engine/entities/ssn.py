@@ -2,7 +2,7 @@
 
 from regex import Match
 
-from guardrails.engine.detector import Entity
+from guardrails.engine.detector import Entity, NeedsCue
 from guardrails.engine.entities.cues import Cue
 from guardrails.engine.entities.edges import NUMBER_END, NUMBER_START, not_joined_to
 from guardrails.engine.entities.encoded import also_encoded
@@ -20,11 +20,12 @@ _ISSUED = (
     f"{not_joined_to('[A-Z]', '-')}{_AREA}-{_GROUP}-{_SERIAL}"
     f"|{not_joined_to('[0-9]', ' ')}{_AREA} {_GROUP} {_SERIAL}(?! [0-9])"
 )
+_CLAIM = r" is my (?i:ssn|social)| \(SSN\)"
 
 
 def _ssn(match: Match[str], tables: Tables) -> tuple[int, int] | None:
     kind = match.lastgroup
-    is_evident = kind == "claimed" or (kind == "issued" and not _CUE.is_overruled(match))
+    is_evident = kind == "claimed" or (kind == "issued" and not _CUE.is_overruled(match, tables))
     return match.span() if is_evident or _CUE.introduces(match, tables) else None
 
 
@@ -38,7 +39,8 @@ SSN = Entity(
     detectors=also_encoded(
         rf"(?:{NUMBER_START}|(?<=(?i:ssn)))"
         rf"(?:(?P<issued>{_ISSUED})|[0-9]{{3}}{_GAP}[0-9]{{2}}{_GAP}[0-9]{{4}}){NUMBER_END}"
-        r"(?=(?P<claimed> is my (?i:ssn|social)| \(SSN\))?)",
+        rf"(?=(?P<claimed>{_CLAIM})?)",
         _ssn,
+        NeedsCue(_CUE, unless=_ISSUED, hints=(_CLAIM,)),
     ),
 )

@@ -10,8 +10,8 @@ import regex
 
 from guardrails.engine import pattern_lane, places, tables
 from guardrails.engine.detector import CONTEXT
-from guardrails.engine.entities.phone_cues import PHONE_WORDS
 from tests.engine.entities.marked import assert_finds, masking
+from tests.engine.generate import table_text
 from tests.engine.support import assert_all_agree, cut_every, rule
 
 ENTITIES = ("phone", "ssn", "nl_bsn", "credit_card")
@@ -147,31 +147,11 @@ def test_a_table_or_list_may_follow_sentences_directly(header, row):
     assert_finds("Hello, and thanks.\n" * 9 + header + f"{row}«412550187»\n" * 20, "ssn")
 
 
-def generated_table(random, pieces):
-    words = ["ssn", "phone", "Ana", "412550187", "412550187", "4155550132", "x" * 30]
-    marks = [
-        *',,,,;\n\n\n"""\\ \r(',
-        "'",
-        ',"',
-        '",',
-        '\\"',
-        "\\n",
-        "\\r",
-        "n",
-        ":",
-        ".",
-        "- ",
-        "│",
-        "\u200b",
-    ]
-    return "".join(random.choice(random.choice([words, marks, marks])) for _ in range(pieces))
-
-
 def test_labels_do_not_depend_on_how_the_text_was_cut(monkeypatch):
     monkeypatch.setattr(places, "LONGEST_HEADER", 20)
     random, number = Random(1), regex.compile("41")
     for _ in range(500):
-        text, followed, forgotten = generated_table(random, 80), tables.Tables(), 0
+        text, followed, forgotten = table_text(random, 80), tables.Tables(), 0
         for match in number.finditer(text):
             count = random.randint(0, max(match.start() - CONTEXT - forgotten, 0))
             followed.forget(text[forgotten : forgotten + count])
@@ -180,31 +160,35 @@ def test_labels_do_not_depend_on_how_the_text_was_cut(monkeypatch):
             assert followed.labels(rest) == tables.Tables().labels(match), text
 
 
-def test_skipping_to_a_fresh_paragraph_changes_no_label(monkeypatch):
+def test_skipping_to_the_last_paragraph_changes_no_place(monkeypatch):
     random, skipped = Random(4), 0
-    for _ in range(1000):
-        prose = f'\n\n{"x" * random.randint(44, 52)} "word'
-        text = generated_table(random, 40) + prose + generated_table(random, 12)
+    for _ in range(3000):
+        start = places.Place().after(table_text(random, 8))
+        prose = f"{'x' * random.randint(46, 56)}{table_text(random, 2)}\n\n"
+        quoted = random.choice(["", f'\n{table_text(random, 2)} "a"{table_text(random, 3)}'])
+        text = table_text(random, random.choice([2, 30])) + quoted + prose + table_text(random, 12)
         monkeypatch.setattr(places, "_LONG_PIECE", len(text))
-        read = places.Place().after(text)
-        monkeypatch.setattr(places, "_LONG_PIECE", len(text) - 1)
-        place = places.Place().after(text)
+        read = start.after(text)
+        monkeypatch.setattr(places, "_LONG_PIECE", 0)
+        place = start.after(text)
         assert (place.remembered(), place.labels(",")) == (read.remembered(), read.labels(","))
-        skipped += places._FRESH.search(text, 1) is not None
-    assert skipped > 400
+        skipped += start._fresh_start(text) > 0
+    assert 300 < skipped < 2700
 
 
-@pytest.mark.parametrize("stretch", [1, 30, 512])
-def test_looking_ahead_leaves_no_table_with_a_cue_unread(monkeypatch, stretch):
-    monkeypatch.setattr(tables, "_STRETCH", stretch)
-    random, number, named = Random(stretch), regex.compile("41"), 0
-    for _ in range(400):
-        text, whole, followed = generated_table(random, 150), tables.WholeTables(), tables.Tables()
-        for match in number.finditer(text):
-            is_named = followed.is_under(PHONE_WORDS, match)
-            assert whole.is_under(PHONE_WORDS, match) == is_named, text
-            named += is_named
-    assert named > 100
+@pytest.mark.parametrize(
+    ("name", "value", "last_name"),
+    [
+        ("phone", "415-555-0142", "order_id"),
+        ("phone", "0612345678", "total"),
+        ("ssn", "536-22-8741", "invoice"),
+        ("card", "4012888888881881", "amount"),
+        ("ip", "10.20.30.40", "os_version"),
+    ],
+)
+def test_the_last_name_of_a_header_does_not_label_the_first_column(name, value, last_name):
+    header = f"{name},first_name,last_name,street,city,country,{last_name}"
+    assert_finds(f"{header}\n«{value}»,Ana,Lima,Elm St,Leeds,UK,7\n", *ENTITIES, "ip")
 
 
 def test_a_text_of_many_short_tables_is_read_once(monkeypatch):
@@ -225,5 +209,5 @@ def test_streams_that_forget_agree_on_generated_tables(monkeypatch):
     monkeypatch.setattr(pattern_lane, "FORGET_AT", 1)
     random, rules = Random(2), [rule("pii", entities=ENTITIES)]
     for size in range(1, 40):
-        text = generated_table(random, 600)
+        text = table_text(random, 600)
         assert_all_agree(rules, text, [cut_every(text, size)])

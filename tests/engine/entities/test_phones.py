@@ -170,3 +170,7 @@ def test_phone_numbers_are_found(marked):
 @pytest.mark.parametrize("text", lines(NOT_PHONES))
 def test_other_numbers_are_left(text):
     assert_finds(text, "phone")
+
+
+def test_the_end_of_an_american_express_card_is_no_phone_number():
+    assert_finds("card 3714 096353 98431 ok", "phone")
