@@ -263,8 +263,18 @@ def test_a_repeated_piece_is_not_taken_for_a_label(pieces):
         (["West"] * 40, ["4111 1111", " 1111 1111"], ["[CREDIT_CARD]", ""]),
         (["West"] * 40, ["ann", "@acme.com"], ["[EMAIL]", ""]),
         (["\ude00 go \ud83d"] * 5, ["\ude00 ann@", "acme.com!"], ["\ude00 [EMAIL]", "!"]),
+        (["haha"] * 4, ["@", *["acme"] * 4, ".com"], ["[EMAIL]", *[""] * 5]),
     ],
-    ids=["next", "later", "a pause", "lists", "a card of its own", "an address", "surrogates"],
+    ids=[
+        "next",
+        "later",
+        "a pause",
+        "lists",
+        "a card of its own",
+        "an address",
+        "surrogates",
+        "through more repeats",
+    ],
 )
 def test_a_value_is_masked_from_where_a_label_ends(label, rest, expected, held):
     assert masked([*label, *rest], held)[len(label) :] == expected
@@ -294,6 +304,39 @@ def test_a_long_label_does_not_take_what_follows_to_the_hold_cap():
 def test_a_growing_text_that_pauses_is_no_label():
     pieces = ["To ", *["To ann"] * (MAX_REPEATS - 1), "To ann@acme.com"]
     assert masked(pieces) == ["To ", *["To [EMAIL]"] * MAX_REPEATS]
+
+
+@pytest.mark.parametrize("held", [False, True], ids=["live", "held"])
+def test_a_text_that_grows_out_of_a_label_is_no_label(held):
+    steps = [f"Card {'4111 1111 1111 1111'[:end]}" for end in (0, 4, 9, 14, 18, 19)]
+    sent = masked([step for step in steps for _ in range(WORD_REPEATS)], held)
+    assert sent == ["Card "] * WORD_REPEATS + ["Card [CREDIT_CARD]"] * 5 * WORD_REPEATS
+
+
+@pytest.mark.parametrize("held", [False, True], ids=["live", "held"])
+@pytest.mark.parametrize(
+    ("pattern", "pieces", "expected"),
+    [
+        (r"[a-f\d]{16,}", ["ab12"] * 9, ["[REDACTED]", *[""] * 8]),
+        (r"jo \w+", ["ann, jo "] * 9, ["ann, [REDACTED]"] * 9),
+        (r"\(ann@\w+\)", ["(ann@acme)", *["(ann@ac"] * 9], ["[REDACTED]"] * 10),
+    ],
+    ids=["one value", "a value at each seam", "the start of a value"],
+)
+def test_a_label_keeps_the_masks_of_its_first_repeats(pattern, pieces, expected, held):
+    rule = {"type": "regex", "stage": "output", "action": "mask", "pattern": pattern}
+    events = frames(events_with("chat", at_the_top, pieces))
+    received = asyncio.run(carry("chat", Screener([rule], workspace_id=None), events, held))
+    assert re.findall(r'"aside":"(.*?)"', received.decode()) == expected
+
+
+@pytest.mark.parametrize("held", [False, True], ids=["live", "held"])
+def test_a_value_is_found_across_two_labels(held):
+    labels = [*["haha"] * WORD_REPEATS, *["acme."] * WORD_REPEATS]
+    rule = {"type": "regex", "stage": "output", "action": "mask", "pattern": r"haha[a-z.]+com"}
+    events = frames(events_with("chat", at_the_top, [*labels, "com"]))
+    received = asyncio.run(carry("chat", Screener([rule], workspace_id=None), events, held))
+    assert re.findall(r'"aside":"(.*?)"', received.decode()) == [*labels, "[REDACTED]"]
 
 
 def test_the_start_of_a_value_is_masked_after_the_whole_too():

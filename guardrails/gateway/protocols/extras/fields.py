@@ -37,17 +37,18 @@ class Fields:
                 self._pass_or_open(path, own)
         for path, field in list(self.open.items()):
             await field.read(by_path[path])
-            if label := field.label():
-                self._labels[path] = label
+            label = field.label()
             if last or label or field.is_quiet:
                 await self.open.pop(path).close()
+            if label:
+                self._labels[path] = label
+                label.settle(by_path[path])
 
     def _pass_or_open(self, path: Path, pieces: list[Piece]) -> None:
         label = self._labels.get(path)
         if label and label.said == [piece.text for piece in pieces]:
             label.recent += label.said
-            for piece in pieces:
-                piece.settled = True
+            label.settle(pieces)
         else:
             self.open[path] = _Field(self._screen, self._open_block, self._labels.pop(path, None))
 
@@ -65,7 +66,7 @@ class _Field:
         if after:
             self._joined.append(JoinedText(open_block("*", False), screen, after.context()))
         self._previous = after.said[-1] if after else ""
-        self._recent: deque[str] = deque(maxlen=CONTEXT_STRINGS)
+        self._recent: deque[str] = after.recent if after else deque(maxlen=CONTEXT_STRINGS)
         self._run: Run | None = None
         self._waiting: deque[Piece] = deque()
         self._event = self._last_heard = 0
@@ -77,9 +78,12 @@ class _Field:
     def label(self) -> Label | None:
         """What the field keeps saying, unless that may be the middle of an earlier match."""
         run = self._run
-        if run and run.is_label and not self._joined[0].is_open_before(run.first):
-            return Label(run.said, self._recent)
-        return None
+        if not run or not run.is_label:
+            return None
+        if any(text.is_open_before(run.first) for text in self._joined):
+            return None
+        # The last repeat is read as the end of the text, and the one before it as any other.
+        return Label(run.said, run.repeats[-2], self._recent)
 
     async def read(self, pieces: list[Piece]) -> None:
         """Take what the next event has in this field, which may be nothing."""
@@ -111,9 +115,9 @@ class _Field:
     def _count_repeat(self, pieces: list[Piece]) -> bool:
         run, said = self._run, [piece.text for piece in pieces]
         if run and run.said == said:
-            run.times += 1
+            run.repeats.append(pieces)
             return True
-        self._run = Run(said, pieces[0], grew=bool(run and pieces[0].restated_length))
+        self._run = Run(said, [pieces])
         return False
 
     async def _settle(self) -> None:

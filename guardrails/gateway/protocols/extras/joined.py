@@ -37,8 +37,9 @@ class JoinedText:
         self._decided_length = self._block.position if self._screen.stop else sys.maxsize
 
     def is_open_before(self, piece: Piece) -> bool:
-        """Whether a match that starts in an earlier string may still run on into this one."""
-        return piece in self._start_of and self._decided_length < self._start_of[piece]
+        """Whether a match may still run on into this string from an earlier one that waits."""
+        waits_from = max(self._decided_length, self._context_length)
+        return piece in self._start_of and waits_from < self._start_of[piece]
 
     def has_decided(self, piece: Piece) -> bool:
         return self._start_of[piece] + len(piece.text) <= self._decided_length

@@ -17,27 +17,37 @@ class Run:
     """The strings of one event, which a field has said so many times in a row."""
 
     said: list[str]
-    first: Piece
-    # Whether they began with the string before them, as those of a growing text do.
-    grew: bool
-    times: int = 1
+    repeats: list[list[Piece]]
+
+    @property
+    def first(self) -> Piece:
+        return self.repeats[0][0]
 
     @property
     def is_label(self) -> bool:
-        if self.times < WORD_REPEATS:
+        if len(self.repeats) < WORD_REPEATS:
             return False
         text = "".join(self.said)
         is_word = len(text) >= TOKEN_LENGTH and any(map(str.isalpha, text))
-        return (is_word and not self.grew) or self.times >= MAX_REPEATS
+        grew = self.first.restated_length > 0
+        return (is_word and not grew) or len(self.repeats) >= MAX_REPEATS
 
 
 @dataclass(slots=True)
 class Label:
-    """It is read alone and does not wait. Yet it may turn out to have been the start of a value."""
+    """It does not wait. Yet it may turn out to have been the start of a value."""
 
     said: list[str]
+    # A repeat that was read in every way. Those that come later get its masks.
+    example: list[Piece]
     # The field's last strings, the label's repeats among them.
     recent: deque[str]
+
+    def settle(self, repeat: list[Piece]) -> None:
+        for piece, example in zip(repeat, self.example, strict=True):
+            if example.shared:
+                piece.shared, piece.alone = [*piece.shared, *example.shared], example.alone
+            piece.settled = True
 
     def context(self) -> str:
         """Whole strings only, since the tail of one could look like a value that it is not."""
