@@ -44,6 +44,9 @@ class TextBlock(Protocol):
 
     async def feed(self, fragment: str, /) -> str: ...
 
+    async def feed_again(self, fragment: str, /) -> str:
+        """For a block whose text others have read, so that `max_chars` does not count it."""
+
     async def close(self) -> str: ...
 
     async def decided_length(self, text: str, /) -> int:
@@ -54,6 +57,7 @@ class WholeBlock:
     """Releases nothing until it is closed."""
 
     position = 0
+    counts = True
 
     def __init__(self, screen: "AnswerScreen", location: str, json: bool) -> None:
         self.released = ""
@@ -70,6 +74,10 @@ class WholeBlock:
     async def feed(self, fragment: str) -> str:
         self._original += fragment.encode("utf-8", "surrogatepass")
         return ""
+
+    async def feed_again(self, fragment: str) -> str:
+        self.counts = False
+        return await self.feed(fragment)
 
     async def close(self) -> str:
         ruling = self._screen.recall(self.whole())
@@ -94,6 +102,10 @@ class LiveBlock(LiveStream):
         self._enforcer = enforcer
         self._json = json
 
+    async def feed_again(self, fragment: str) -> str:
+        self._enforcer.discount(len(fragment))
+        return await self.feed(fragment)
+
     async def close(self) -> str:
         rest = await super().close()
         if not self.block:
@@ -116,6 +128,7 @@ class AnswerScreen:
         self.stop: Stopped | None = None
         self.altered = False
         self._rulings: dict[tuple[str, bool, bool], Ruling] = {}
+        self._discounted: set[str] = set()
 
     def open(self, location: str, json: bool = False) -> TextBlock:
         return WholeBlock(self, location, json)
@@ -125,6 +138,10 @@ class AnswerScreen:
 
     async def conceal(self, places: Places) -> None:
         """Mask, in place, texts that the model did not write."""
+
+    def discount(self, text: str) -> None:
+        """A block has read this text as a fragment, so `max_chars` does not count it alone too."""
+        self._discounted.add(text)
 
     def recall(self, text: Text) -> Ruling:
         return Ruling(text.text)
@@ -166,6 +183,12 @@ class LiveScreen(AnswerScreen):
                 edits = screened.edits.get(position, ())
                 self.remember(text, Ruling(screened.texts[position], edits))
 
+    def discount(self, text: str) -> None:
+        is_new = _identity(ASSISTANT.text(text, "")) not in self._rulings
+        if is_new and text not in self._discounted:
+            self._enforcer.discount(len(text))
+        super().discount(text)
+
     def recall(self, text: Text) -> Ruling:
         return self._rulings[_identity(text)]
 
@@ -194,10 +217,13 @@ class GatheringScreen(AnswerScreen):
         self._texts: dict[tuple[str, bool, bool], Text] = {}
         self._blocks: list[WholeBlock] = []
 
-    def texts(self) -> list[Text]:
-        """All that was seen, including blocks that an interrupted answer left open."""
+    def hand_over(self) -> list[Text]:
+        """All that was seen, even in blocks that were left open. It is to be screened once."""
         for block in self._blocks:
             self.recall(block.whole())
+        again = self._discounted | {block.original for block in self._blocks if not block.counts}
+        again -= {block.original for block in self._blocks if block.counts}
+        self._enforcer.discount(sum(map(len, again)))
         return list(self._texts.values())
 
     def open(self, location: str, json: bool = False) -> TextBlock:

@@ -40,6 +40,14 @@ class Enforcer:
             raise self.stopped(screened.block)
         return screened
 
+    def discount(self, characters: int) -> None:
+        """So much of the answer is about to be read again, which must not make it any longer."""
+        tally = self.call.tallies["output"]
+        for index, rule in enumerate(self.screener.rules):
+            # A mask cuts each text by its own length, and counts nothing.
+            if rule.type == "max_chars" and rule.action != "mask":
+                tally[index] = tally.get(index, 0) - characters
+
     def handle_unreadable(self, places: Places, stage: str) -> None:
         if not places.unreadable or not self.screener.guards(stage):
             return

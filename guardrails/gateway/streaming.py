@@ -135,7 +135,7 @@ class UntouchedStream(Stream):
 
     async def record_unseen(self) -> None:
         if self._enforcer and self._gathered:
-            await self._enforcer.call.screen(self._gathered.texts(), "output")
+            await self._enforcer.call.screen(self._gathered.hand_over(), "output")
 
     async def _take(self, name: bytes, data: bytes) -> bytes:
         editor = self.editor
@@ -192,7 +192,7 @@ class HeldStream(Stream):
         if self.editor.failed:
             await self._player.relay_error(self.editor.error)
             return
-        await self._ruled.rule_on(self._gathered.texts())
+        await self._ruled.rule_on(self._gathered.hand_over())
         for data in self._events:
             if data != DONE:
                 await self._player.take(load_object(data))

@@ -301,6 +301,50 @@ def test_a_long_label_does_not_take_what_follows_to_the_hold_cap():
     assert (b'"aside":"done"' in received, b'"error"' in received) == (True, False)
 
 
+WORDS = [f"w{number:02} " for number in range(15)]
+
+
+@pytest.mark.parametrize("held", [False, True], ids=["live", "held"])
+@pytest.mark.parametrize(
+    ("pieces", "place"),
+    [
+        (WORDS, at_the_top),
+        (WORDS, in_metadata),
+        (["a ", "b "] * 15, at_the_top),
+        (["".join(WORDS)], at_the_top),
+        (["w", "w0", "w00", "w00 "], at_the_top),
+        ([*["West"] * WORD_REPEATS, *WORDS], at_the_top),
+        (sorted(WORDS * WORD_REPEATS), at_the_top),
+    ],
+    ids=["pieces", "metadata", "a loop", "whole", "growing", "after a label", "labels"],
+)
+def test_max_chars_counts_a_field_once(pieces, place, held):
+    def is_blocked(limit):
+        rule = {"type": "max_chars", "stage": "output", "action": "block", "max_chars": limit}
+        events = [each for piece in pieces for each in place(chunk({}), piece)]
+        events[-1]["choices"][0]["finish_reason"] = "stop"
+        guardrail = Screener([rule], workspace_id=None)
+        return b"content_filter" in asyncio.run(carry("chat", guardrail, frames(events), held))
+
+    length = len("".join(pieces))
+    assert is_blocked(length - 1)
+    # The keys of JSON count too, in each event that differs.
+    assert not is_blocked(length + len("aside") * len(set(pieces)) * (place is in_metadata))
+
+
+@pytest.mark.parametrize(("limit", "details"), [(76, []), (75, ["max_chars: over 75"])])
+def test_max_chars_flags_a_field_by_its_length(guarded, provider, matches_of, limit, details):
+    rule = {"type": "max_chars", "stage": "output", "action": "flag", "max_chars": limit}
+    client = guarded([rule, email_rule("flag", "input")])
+    events = [chunk({}) | {"aside": piece} for piece in [*["West"] * WORD_REPEATS, *WORDS]]
+    provider.script(streamed(frames([*events, "[DONE]"])))
+    # The address is always recorded, which shows when the call has reached the feed.
+    with client.open_stream("chat", user="ann@acme.com") as answer:
+        answer.read()
+    found = [match["detail"] for match in eventually(lambda: matches_of(client))]
+    assert sorted(found) == [*details, "pii: email"]
+
+
 def test_a_growing_text_that_pauses_is_no_label():
     pieces = ["To ", *["To ann"] * (MAX_REPEATS - 1), "To ann@acme.com"]
     assert masked(pieces) == ["To ", *["To [EMAIL]"] * MAX_REPEATS]

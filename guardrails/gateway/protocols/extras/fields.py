@@ -43,6 +43,9 @@ class Fields:
             if label:
                 self._labels[path] = label
                 label.settle(by_path[path])
+        # The editor reads them alone next.
+        for piece in pieces:
+            self._screen.discount(piece.text)
 
     def _pass_or_open(self, path: Path, pieces: list[Piece]) -> None:
         label = self._labels.get(path)
@@ -63,8 +66,8 @@ class _Field:
         self._joined = [JoinedText(block, screen)]
         # A value may have begun in the label, or may begin now, where the label would spoil its
         # start. So the text is read both with it and without.
-        if after:
-            self._joined.append(JoinedText(open_block("*", False), screen, after.context()))
+        if after and (context := after.context()):
+            self._joined.append(JoinedText(open_block("*", False), screen, context))
         self._previous = after.said[-1] if after else ""
         self._recent: deque[str] = after.recent if after else deque(maxlen=CONTEXT_STRINGS)
         self._run: Run | None = None
@@ -136,6 +139,7 @@ class _Field:
         return joined and piece in self._growing.longest
 
     async def _edits_alone(self, text: str) -> Sequence[Edit]:
+        self._screen.discount(text)
         holder, places = [text], Places()
         places.read(holder, 0, "*", ASSISTANT)
         await self._screen.edit(places)

@@ -29,7 +29,8 @@ class JoinedText:
             self._start_of[piece] = start = self._length - len(seam) + len(join_surrogates(seam))
             self._length, self._last_character = start + len(piece.text), piece.text[-1]
         text, self._unread = self._unread + "".join(piece.text for piece in pieces), ""
-        await self._block.feed(join_surrogates(text))
+        feed = self._block.feed_again if self._context_length else self._block.feed
+        await feed(join_surrogates(text))
         self._decided_length = self._block.position
 
     async def close(self) -> None:
