@@ -79,10 +79,10 @@ class BuiltInFinder:
                 shape = data[start:end].translate(ZEROS).rstrip(ENDINGS)
                 cued = lookout.cued(start, end)
                 for offset, index in (numbers if cued else uncued).routes[shape]:
-                    at = start + offset
-                    pattern = (numbers if index in cued else uncued).patterns[index]
-                    if at >= resume[index] and (match := pattern.match(folded, at)):
-                        resume[index] = searches[index].settle(match, lookout, view, found)
+                    if start + offset >= resume[index]:
+                        pattern = (numbers if index in cued else uncued).patterns[index]
+                        if match := pattern.match(folded, start + offset):
+                            resume[index] = searches[index].settle(match, lookout, view, found)
             else:
                 while resume[trigger] <= end - 2:
                     if match := probes[trigger](folded, resume[trigger], end):

@@ -6,9 +6,12 @@ from typing import Protocol
 from msgspec import Struct, field
 from regex import Match
 
-from guardrails.engine.places import CELL_STARTS, PADDING, Place, respelled
+from guardrails.engine.columns import PADDING
+from guardrails.engine.places import CELL_STARTS, Place, respelled
 
 _BULLET = re.compile(r"\n[ \t]*(?:[-•]|[0-9]{1,4}[.)])\Z")
+# It fills a cell by itself, so one space sets it off, and any digits after that are another cell's.
+_FIGURE = re.compile("[0-9]{7,}")
 # Less than a validator's context, since it must hold the padding of a cell and the edge before it.
 _WIDEST_PADDING = 60
 
@@ -44,7 +47,9 @@ class Tables(Struct, kw_only=True):
             return []
         place = self._place(match.re.pattern, match.string, match.start())
         # A space settles the quote that may open the candidate's own cell.
-        return (place.after(" ") if place.broken else place).labels(edge)
+        place = place.after(" ") if place.broken else place
+        figure = _FIGURE.match(match[0])
+        return place.labels(edge, len(figure[0] if figure else match[0]))
 
     def forget(self, start: str) -> None:
         """The text is losing this start."""
@@ -67,10 +72,15 @@ class Tables(Struct, kw_only=True):
 
 
 def _edge_before(match: Match[str]) -> str:
-    """The delimiter or line break that begins the candidate's cell or item, if it begins one."""
+    """The delimiter, line break, tag or space that begins the candidate's cell, or nothing."""
     start = match.start()
-    before = respelled(match.string[max(start - _WIDEST_PADDING, 0) : start]).rstrip(PADDING)
+    padded = respelled(match.string[max(start - _WIDEST_PADDING, 0) : start])
+    before = padded.rstrip(PADDING)
     edge = before[-1:]
     if edge in "-•.)" and _BULLET.search(before):
         return "\n"
-    return edge if edge in CELL_STARTS else ""
+    if edge in CELL_STARTS:
+        return edge
+    if padded.endswith("  ") or (padded.endswith(" ") and _FIGURE.match(match[0])):
+        return " "
+    return edge if edge == ">" else ""

@@ -182,6 +182,9 @@ def digit_groups(random):
 def table_text(random, pieces):
     words = ["ssn", "phone", "Ana", "412550187", "412550187", "4155550132", "x" * 30]
     marks = [*',,,,;\n\n\n"""\\ \r(\'n:.│\u200b', ',"', '",', '\\"', "\\n", "\\r", "- "]
+    marks += [r"\u2502", r"\u00", "22", '":']
+    if random.random() < 0.3:
+        marks = [*marks, *["  "] * 12, *["<tr>", "<td>", "<td>"] * 6, "</table>", "<b", "<", ">"]
     return "".join(random.choice(random.choice([words, marks, marks])) for _ in range(pieces))
 
 

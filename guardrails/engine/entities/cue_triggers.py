@@ -20,8 +20,9 @@ def words_of(entry: str) -> str:
     if first[0] in ascii_lowercase:  # It may begin at a hump of camel case.
         start = f"(?:[^A-Za-z0-9]{first[0]}|[^A-Z0-9]{first[0].upper()})"
     rest = r"[A-Za-z\x80-\xff]*" if entry.endswith("*") else ""
-    for word in reversed(others):  # A cell of several lines joins its first line to its last.
-        rest = rf"[^A-Za-z0-9]*(?:\n|{_in_any_case(word)}{rest})"
+    # A cell of several lines joins its first line to its last, and HTML parts words by markup.
+    for word in reversed(others):
+        rest = rf"[^A-Za-z0-9]*(?:[\n<&]|{_in_any_case(word)}{rest})"
     return start + _in_any_case(first[1:]) + rest
 
 

@@ -4,7 +4,7 @@ import re
 
 from regex import Match
 
-from guardrails.engine.places import CUT
+from guardrails.engine.columns import CUT
 
 # A cue word may begin 48 characters before a value. One more tells whether a word begins there.
 NEARBY = 49

@@ -8,7 +8,7 @@ from random import Random
 import pytest
 import regex
 
-from guardrails.engine import pattern_lane, places, tables
+from guardrails.engine import columns, html_tables, pattern_lane, places, tables
 from guardrails.engine.detector import CONTEXT
 from tests.engine.entities.marked import assert_finds, masking
 from tests.engine.generate import table_text
@@ -57,9 +57,25 @@ FIRST_ROW = "A first row that is long enough to put the names out of sight\n"
         ("тел.\n", "«9123456789»\n"),
         (f"region,Mobile (visits),cell_value\n{FIRST_ROW}", "Portugal,1234567,1234567\n"),
         pytest.param(("(    " * 9 + "!,") * 160 + "ssn\n", "," * 160 + "«412550187»\n", id="("),
+        (f"    name      visits       phone\n{FIRST_ROW}", "0    Ana  4155550132  «4155550132»\n"),
+        (f"SSN        NAME      ID\n{FIRST_ROW}", "«412550187»  Ana Lima  412550187\n"),
+        (
+            f"Name  Home phone (main)  Mobile users\n{FIRST_ROW}",
+            "Ana   «5550132»            1234567\n",
+        ),
+        (f"   phone_number account_status\n{FIRST_ROW}", "0    «4155550132»     4155550132\n"),
+        (f"   account Phone Number\n{FIRST_ROW}", "4155550132   «4155550132»\n"),
+        (f"name    account      phone\n{FIRST_ROW}", "Lima 4155550132 «4155550132»\n"),
+        (f"Hi, here it is: id,ssn,ref\n{FIRST_ROW}", "412550187,«412550187»,412550187\n"),
+        (f"id, note: in full, ssn\n{FIRST_ROW}", "412550187, none, «412550187»\n"),
+        (f"║ 编号 ║ 电话 ║\n{FIRST_ROW}", "║ 55501320 ║ «55501320» ║\n"),
+        (f"         ssn\n{FIRST_ROW}", "0  «412550187»\n"),
+        (f"Type:     mobile\n{FIRST_ROW}", "Account:  4155550132\n"),
+        (f"    return phone\n{FIRST_ROW}", "    4155550132\n"),
         ("phones:\n", "  - «4155550132»\n"),
         ("**SSNs:**\n\n", "12. «412550187»\n* **«412550187»**\n\n"),
         ("Phones: ", "«4155550132», "),
+        ("ssn  ", "«412550187» "),
         ("ssn\n", "«412550187»\n"),
         ("country,mobile users,phone model\n", "Portugal or elsewhere,1234567,12345678\n"),
     ],
@@ -68,6 +84,8 @@ def test_a_name_reaches_every_row_of_its_own_column(header, row):
     table = header + row * ROWS
     assert_finds(table, *ENTITIES)
     assert_finds(json.dumps({"file": table}, ensure_ascii=False), *ENTITIES)
+    result = json.dumps({"rows": 100, "name": "a, b", "file": table})
+    assert_finds(result.replace(r"\u00ab", "«").replace(r"\u00bb", "»"), *ENTITIES)
 
 
 @pytest.mark.parametrize(
@@ -122,6 +140,31 @@ def test_columns_are_those_that_a_csv_writer_meant():
         assert_finds(table.getvalue(), "ssn")
 
 
+@pytest.mark.parametrize(
+    ("header", "row"),
+    [
+        (
+            "<table><tr><th>Name, in full</th><th>Id</th><th>SSN</th></tr>",
+            '<tr><td>"Lima | Ana</td><td>412550187</td><td>«412550187»</td></tr>',
+        ),
+        (
+            '<thead>\n  <tr style="a: b;">\n    <th></th>\n    <th>\r\n\tphone\r\n    </th>\n\n',
+            "  <tr>\n    <th>4155550132</th>\n    <td>\n      «4155550132»\n    </td>\n  </tr>\n\n",
+        ),
+        (
+            "<TR><TD><b>Social</b><br><b>security&nbsp;no.</b><TD>2024 total",
+            f'<TR><TD style="{"margin: 0; " * 60}"><p>«412550187»<br>«412550188»</p><TD>412550187',
+        ),
+    ],
+    ids=["compact", "indented", "styled"],
+)
+def test_a_name_reaches_every_row_of_an_html_table(header, row):
+    other = "<table><tr><td>412550187</td><td>4155550132</td><td>412550187</td></tr></table>"
+    page = f"{header}<tr><td>{FIRST_ROW}</td></tr>{row * 20}</table>{FIRST_ROW}{other}"
+    assert_finds(page, *ENTITIES)
+    assert_finds(json.dumps({"page": page}, ensure_ascii=False).replace("/", "\\/"), *ENTITIES)
+
+
 def test_a_blank_line_ends_a_table():
     table = "name,phone\n" + "Ana Lima,«4155550132»\n" * 3
     assert_finds(f"{table}\nVisits in the year so far,4155550132\n", "phone")
@@ -148,7 +191,8 @@ def test_a_table_or_list_may_follow_sentences_directly(header, row):
 
 
 def test_labels_do_not_depend_on_how_the_text_was_cut(monkeypatch):
-    monkeypatch.setattr(places, "LONGEST_HEADER", 20)
+    for module in (columns, html_tables, places):
+        monkeypatch.setattr(module, "LONGEST_HEADER", 20)
     random, number = Random(1), regex.compile("41")
     for _ in range(500):
         text, followed, forgotten = table_text(random, 80), tables.Tables(), 0
@@ -164,14 +208,15 @@ def test_skipping_to_the_last_paragraph_changes_no_place(monkeypatch):
     random, skipped = Random(4), 0
     for _ in range(3000):
         start = places.Place().after(table_text(random, 8))
-        prose = f"{'x' * random.randint(46, 56)}{table_text(random, 2)}\n\n"
+        prose = f"{'x' * random.randint(50, 62)}{table_text(random, 2)}\n\n"
         quoted = random.choice(["", f'\n{table_text(random, 2)} "a"{table_text(random, 3)}'])
         text = table_text(random, random.choice([2, 30])) + quoted + prose + table_text(random, 12)
         monkeypatch.setattr(places, "_LONG_PIECE", len(text))
         read = start.after(text)
         monkeypatch.setattr(places, "_LONG_PIECE", 0)
         place = start.after(text)
-        assert (place.remembered(), place.labels(",")) == (read.remembered(), read.labels(","))
+        assert place.remembered() == read.remembered()
+        assert place.labels(",", 9) == read.labels(",", 9)
         skipped += start._fresh_start(text) > 0
     assert 300 < skipped < 2700
 
