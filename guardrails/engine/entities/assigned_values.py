@@ -12,6 +12,7 @@ from guardrails.engine.entities.placeholders import (
     SURELY_SECRET,
     has_digit,
     is_description,
+    is_placeholder,
     is_random,
     names_no_secret,
     unless_placeholder,
@@ -34,9 +35,12 @@ _TRANSLATION = re.compile(rf"{FOREIGN_PASSWORD}$|(?=\D*[\u3040-\ud7a3]\D*$).*{FO
 # A line of a settings file, or the next of libpq's. An argument is indented or follows a comma.
 _STARTS_SETTING = re.compile(r"(?:\A|\n)[\w.-]{0,40}\Z|\b(?:user|host|dbname|port)=[\w.-]+ \Z")
 _LOCATION = re.compile(
-    r"https?://|arn:|projects/|(?:[~#]|\.{0,2})/(?:[a-z._-]+|Users)/|/(?:root|app|tmp)$|[A-Z]:\\"
-    r"|[A-Z]+(?:_[A-Z0-9]+)+$"
+    r"(?:https?|op|ssm|file|(?:ref\+)?vault):/|arn:|projects/|[A-Z]:\\|[A-Z]+(?:_[A-Z0-9]+)+$"
+    r"|(?:[~#]|\.{0,2})/(?:[a-z._-]+|Users)(?:/|$)|[\w./-]+\.(?:json|pem|key|p12|pfx|jks|txt)$"
 )
+_IN_URL_USER = re.compile(r"://[\w-]*\Z")
+_IN_EXPANSION = re.compile(r"\$\{\w*\Z")
+_ACTION = re.compile(r"(?i)(?<![a-z])(?:show|hide|forgot|reset|change)[_-]?\Z")
 _WORDS = re.compile(r"_*[A-Za-z]+\d{0,3}(?:[_.:/ -]+(?:[A-Za-z]+\d{0,3}|\d{1,4}))*_*$")
 _TOKEN_NAME = re.compile(r"[a-z_]*_token$")
 # After a name in another script, a trigger sees only a quote, or a value that starts so.
@@ -68,7 +72,7 @@ def _validator(fits: Callable[[Match[str], str], bool]) -> Validator:
 
 @_validator
 def assigned(match: Match[str], value: str) -> bool:
-    if _names_no_secret(match) or _is_other_text(match, value):
+    if _names_no_secret(match) or _is_other_text(match, value) or _is_shell_or_url(match, value):
         return False
     if not match["quote"]:
         if '"' in match["operator"]:  # A bare mask would break the JSON.
@@ -130,8 +134,20 @@ def after_short_option(match: Match[str], _: Tables) -> tuple[int, int] | None:
 
 
 def _names_no_secret(match: Match[str]) -> bool:
-    """A `cache_key` is none, and a `cache_password` is one."""
-    return not match["password"] and names_no_secret(match)
+    """A `cache_key` is none, and a `cache_password` is one. `showPassword` names a button."""
+    if not match["password"]:
+        return names_no_secret(match)
+    return not has_digit(match["secret"]) and _ACTION.search(text_before(match)) is not None
+
+
+def _is_shell_or_url(match: Match[str], value: str) -> bool:
+    """A command in backticks, `${TOKEN:?unset}`, or a URL's user, whose password ends at `@`."""
+    if match["operator"] != ":":
+        return match["operator"] == "=" and match["quote"] == "`" and " " in value
+    before = text_before(match)
+    if _IN_EXPANSION.search(before):
+        return value.startswith("?") or is_placeholder(value.removeprefix("-").removesuffix("}"))
+    return "@" in value and _IN_URL_USER.search(before) is not None
 
 
 def _is_environment(match: Match[str]) -> bool:

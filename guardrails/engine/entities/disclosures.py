@@ -82,9 +82,11 @@ _CODE_OR_PLACE = re.compile(
     r"|.*(?://|@[\w.-]+\.[a-z]{2,}$|\.[a-z]{2,4}$)"
 )
 _WHAT_FOLLOWS = re.compile(
-    r"[;&,][A-Za-z][a-z_]{1,24}(?:[A-Z][a-z]+){0,3}=|;[A-Z][a-z]{3,}$|</[A-Za-z:]{3,}>"
+    r"[;&,][A-Za-z][a-z_]{1,24}(?:[A-Z][a-z]+){0,3}=|;[A-Z][a-z]{3,}$|</(?:[abp]|[A-Za-z:]{2,})>"
     rf"|[,;)][A-Za-z_-]{{0,24}}(?i:{_PASSWORD_WORDS}|pw|{_IN_LATIN_LETTERS}):?$"
 )
+# A terminal does not echo a password, so the next prompt follows the question.
+_PROMPT = re.compile(r"[\w.-]+@[\w.-]+:[~/]")
 _CONCATENATED = re.compile(r"[+.].*[+.]$")
 # A wallet's address, or the start that SSH gives every public key of a kind.
 _PUBLIC = re.compile("0x|AAAA(?:[BC]3Nza|E2VjZHNh)")
@@ -102,6 +104,8 @@ _CLAUSE_OF_CODE = re.compile(r"[^,;()]{6,}(?=[,;)])")
 
 def _password(match: Match[str], is_latin: bool) -> tuple[int, int] | None:
     value, start = _WHAT_FOLLOWS.split(match["secret"])[0], match.start("secret")
+    if _PROMPT.match(value):
+        return None
     if match["bold"]:
         value = value.rstrip(_SENTENCE_ENDS).removesuffix("**")
     if not match["quote"]:
@@ -153,7 +157,7 @@ _TOKEN_WORDS = "token|secret|_pat"
 
 DISCLOSURES = (
     Detector(
-        pattern=rf"(?i:{_PASSWORD_WORDS}|(?<![a-z])pw|{_IN_LATIN_LETTERS})"
+        pattern=rf"(?i:{_PASSWORD_WORDS}|(?<![a-z])pw|{_IN_LATIN_LETTERS})(?<!proxy_pass)"
         rf"(?:{_LINK}|{_WHICH}){_PASSWORD}",
         trigger=rf"(?:(?i:{_PASSWORD_WORDS}|pw)|{LATIN_TRIGGER})[ \t\r\n:=?\\\"']",
         reach=16,

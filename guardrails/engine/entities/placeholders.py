@@ -12,21 +12,26 @@ _PLACEHOLDER = re.compile(
     r"""
     \$[A-Z_][A-Z0-9_]*$ | \$[a-z_]+$ | %[A-Z_]+%$ | .*\$\{ | \$\( | %[s(] | %v$ | \#?\{
     | <.*>$ | \[\w+\] | \.\.\. | .*(?:\.\.\.|…)$ | [*xX•.-]+$ | .*[xX*]{8}
+    | <[a-z]+$ | \*{3}\w+\*{3}$ | \$[Ee]nv: | [$@][A-Za-z]*(?i:pass|password|pwd|token|key)$
+    | !(?:Ref|Sub|GetAtt|ImportValue|If|Join|ENV|vault|secret)$
     | (?i: <?(?:your|insert|replace|enter)(?:[-_ ]|api|pass|token|secret|key) | .*[-_]here$
       | (?:my|the|new|old|db|test|dummy|fake|example|sample|some)?[-_]?
         (?:pass(?:word|wd)?|pwd|secret|token|(?:api|secret)?[-_]?key)[)\]]*$
       | (?:change[-_]?me|redacted|placeholder|required|optional|string|true|false|none|null
-          |undefined|hidden|example|bytes|secretstr|final|number|boolean|text)$
+          |undefined|hidden|example|bytes|secretstr|final|number|boolean|text|&str
+          |incorrect|invalid|expired|unchanged|missing)$
       | (?:(?:required|nullable|confirm(?:ed|ation)|string|(?:min|max):\d+|same:\w+)(?:\||$))+$ )
     """,
     re.VERBOSE,
 )
 # What is said about a password: its length, its strength, its age or how it is hashed.
+# A package that is named for one has a version.
 _DESCRIPTION = re.compile(
     r"""(?ix)
     (?: \d{1,2}[-~](?:1?\d{1,2}|25[56]) | \d{1,3}%
       | \d{1,4}-?(?:bit|byte|char|character|digit|factor)s?
-      | \d{4}-\d\d-\d\d(?:T[\d:.]+Z?)? | [bs]crypt
+      | \d{4}-\d\d-\d\d(?:T[\d:.]+Z?)? | [bs]crypt | b64(?:en|de)c
+      | (?:[~^]\d+|\d)\.\d{1,2}\.\d{1,2}(?:-[a-z]+[.\d]*)?
       | (?: (?:sha|aes)-?(?:[123]|128|192|224|256|384|512) | (?:base|utf)-?(?:8|16|32|58|64)
           | rsa-?(?:1024|2048|3072|4096) | ed25519 | md5 | argon2(?:id)? | pbkdf2 | wpa[23]
           | oauth2(?:\.[01])?
@@ -36,8 +41,9 @@ _DESCRIPTION = re.compile(
 )
 _NOT_SECRET = re.compile(
     r"(?i)(?:pub(?:lic)?(?:_?key)?|publishable|page|pagination|next|starting|continuation|idempotency"
-    r"|cache|clientrequest|(?<![a-z])(?:lock|change)|:[0-9]{12}:)[_-]?$"
-    r"|(?:public|pagination|continuation|idempotency|correlation) $"
+    r"|cache|clientrequest|partition|captcha_?site"
+    r"|(?<![a-z])(?:lock|change)|:[0-9]{12}:)[_-]?$"
+    r"|(?:public|pagination|continuation|idempotency|correlation|cache|restored from) $"
 )
 # A word, a number or a mark. Code and names have long ones, and a generator's output has few.
 _PIECE = re.compile(r"[A-Z]?[a-z]+|[A-Z]+|[0-9]+|.")
@@ -48,6 +54,7 @@ _NO_CODE_MARKS = re.compile(r"(?i)(?!.*(?:pwd|pass|key|api))[a-z0-9!@#$%^&*+?~]+
 _BRACKETED = re.compile(r"\$\(|[$#%]?[{(\[<].*[})\]>]$")
 _LONG_WORD = re.compile("[A-Z][a-z]{3,}|[a-z]{4,}")
 _UNPRONOUNCEABLE = re.compile(r"(?i)^[^aeiouy]+$|[^aeiouy]{5}|q[^ul]|[jvz][^aeiouy]")
+_REGULAR_EXPRESSION = re.compile(r"/?\^(?:\(\?|\[\w-)|\.\*\$?/")
 # A string's closing quote, and all that JSON allows from there to the next string.
 _BETWEEN_STRINGS = re.compile(r'"\s*[,:\]}](?:[\s\d,:.\[\]{}eE+-]|true|false|null)*+(?:\\*"|\Z)')
 # Anything this long is taken unread, so that a refusal never costs more than this.
@@ -57,12 +64,14 @@ SURELY_SECRET = 256
 def is_placeholder(value: str) -> bool:
     if len(value) >= SURELY_SECRET:
         return False
+    if _REGULAR_EXPRESSION.match(value):
+        return True
     return _PLACEHOLDER.match(value) is not None and not is_generated(value)
 
 
 def is_generated(value: str) -> bool:
     """Whether a password generator made this, which may put any mark anywhere."""
-    if len(value) < 8:
+    if len(value) < 8 or _REGULAR_EXPRESSION.match(value):
         return False
     if _is_mostly_marks(value):
         return True

@@ -287,6 +287,18 @@ IN_CONTEXT = {
         {"password": "Enter your password", "secret": true, "password": 12345678}
         CACHE_KEY = "_user_profile_cache"⏎PUBLIC_KEY=<a40>⏎PRIVATE_KEY=/etc/ssl/server.key
         if password == "" or token != "abc": input("Password: ")
+        password: !Ref DbPassword⏎password: !vault |⏎password: <your password>⏎token=***REDACTED***
+        DB_PASSWORD=$dbPassword password: $env:DB_PASSWORD SET password=@password A_PASS=«$ecret12»
+        DB_PASSWORD=op://prod/db/password API_TOKEN=ssm:/prod/token PWD=/workspace -v "$PWD:/data"
+        GOOGLE_APPLICATION_CREDENTIALS=keys/prod-2026.json PASSWORD=`cat /run/secrets/db`
+        ${DB_PASSWORD:?must be set} ${DB_PASSWORD:-changeme} ${API_TOKEN:-$CI_TOKEN}
+        https://gitlab-ci-token:$CI_JOB_TOKEN@gitlab.com/a/b and proxy_pass $upstream_app1;
+        {{ .Values.password | b64enc }} EXCHANGE_PASSWORD=«swordfish»⏎cache key: Linux-pip-<h64>
+        jo@web01's password:⏎jo@web01:~$ ls⏎Password: incorrect⏎password: expired⏎
+        <a href="/forgot-password">Forgot?</a> {"showPassword": "Show", "resetPassword": "«ab12cd»"}
+        {"generate-password": "^1.7.1", "secure-password": "4.0.0", "password": "«12.11.90»"}
+        password: /^(?=.*[A-Z])(?=.*\d).{8,}$/, password: "^[a-z0-9!@#$%^&*]{8,}$"
+        sed -i 's/^DB_PASSWORD=.*/DB_PASSWORD=/' .env
         API_KEY=[API_KEY_OPENAI]⏎PASSWORD=[SECRET_ASSIGNMENT_1]⏎PASSWORD=********
     """,
 }
