@@ -57,8 +57,7 @@ _RESULT = re.compile(
     r"[Tt]est|[^A-Za-z]*(?:[mnu]?s|[KMG]B|px|st|nd|rd|th)?\W*$|[a-z0-9]+(?:[_./-][a-z0-9]+)+$"
 )
 _TYPE_OF = re.compile(r"\btypeof [\w$.?]*(?:\[['\"])?$")
-_TAKES_PASSWORD = re.compile(r"\bsshpass $|\blogin [^\n|;&]*$")
-_TAKES_JOINED_PASSWORD = re.compile(r"\b(?:mysql(?:dump|admin)?|mariadb|sshpass) [^\n|;&]*$")
+_PORTS = re.compile(r"[\d.]+(?::\d+)+$")
 
 
 def _validator(fits: Callable[[Match[str], str], bool]) -> Validator:
@@ -122,14 +121,12 @@ def linked(match: Match[str], value: str) -> bool:
 
 
 def after_short_option(match: Match[str], _: Tables) -> tuple[int, int] | None:
-    """`mysql -pSECRET` and `curl -u jo:SECRET`. Other commands mean a port or a group by these."""
-    value, before = match["secret"], text_before(match)
+    """`mysql -pSECRET` and `curl -u jo:SECRET`. Docker means ports and a group by these."""
+    value = match["secret"]
     if match["user"]:
-        fits = "curl " in before or (has_digit(value) and not value.isdigit())
+        fits = "curl " in text_before(match) or (has_digit(value) and not value.isdigit())
     else:
-        # After `mysql -p` and a space comes the database, and the password is asked for.
-        commands = _TAKES_PASSWORD if match[0].startswith("-p ") else _TAKES_JOINED_PASSWORD
-        fits = commands.search(before) is not None
+        fits = not _PORTS.match(value)
     return unless_placeholder(match) if fits else None
 
 

@@ -67,6 +67,20 @@ _LINK = (
     r"(?!-)))"
 )
 _ELEMENT = r"(?P<element>>)(?P<secret>[^<\s\"\\]{4,256}+)(?=</)"
+# Other commands mean other things by these options. After `mysql -p ` comes the database.
+_OPTIONS = {
+    "-p": "mysql(?:dump|admin)?|mariadb(?:-dump)?",
+    "-p ": "login|mongo(?:sh|dump|restore|export|import)?",
+    "-P ?": "sqlcmd|mosquitto_[ps]ub",
+    "-a ": "(?:redis|valkey)-cli",
+    "-w ": "ldap(?:search|add|modify|delete|whoami)",
+}
+# At most one word comes before the first option, so a stream does not wait on a sentence.
+_ARGUMENTS = r"(?: [^\s|;&\\]{1,128}+)??(?: (?:-|\\\n)(?:[^\n|;&\\]|\\[^n]){1,160}?)??"
+_PASSWORD_OPTION = "sshpass -p ?|" + "|".join(
+    f"(?:{commands}){_ARGUMENTS} {option}" for option, commands in _OPTIONS.items()
+)
+_USER_OPTION = r"(?:-u|--user) [\"']?[\w.@-]{0,64}+:(?!//)"
 _SIGN_TRIGGER = r"[\\\"'*\]]{0,3}[ \t]{0,32}[:=]"
 _LINK_TRIGGER = (
     r"(?:>|[\\\"']{0,2},?(?:\s|\\n){1,24}[\\\"']{0,2}value|\\?[\"'],|[ (]\\?[\"']| [|?][|?])"
@@ -119,10 +133,10 @@ SECRET_ASSIGNMENT = Entity(
             validate=linked,
         ),
         Detector(
-            pattern=rf"(?<= )(?:-p ?|(?P<user>(?:-u|--user) [\"']?[\w.@-]{{0,64}}+:))"
-            rf"[\"']?(?P<secret>{_BARE}(?:{_BARE}|{_NOT_NEXT_PARAMETER}){{3,}}+)",
-            trigger=r" (?:-p ?[^ ]|(?:-u|--user) )",
-            reach=8,
+            pattern=rf"(?:{START}(?:{_PASSWORD_OPTION})|(?<= )(?P<user>{_USER_OPTION}))"
+            rf"[\"']?(?!--)(?P<secret>{_BARE}(?:{_BARE}|{_NOT_NEXT_PARAMETER}){{3,}}+)",
+            trigger=r" (?:-[pPaw] ?[^ ]|(?:-u|--user) )",
+            reach=480,
             validate=after_short_option,
         ),
         *DISCLOSURES,

@@ -18,6 +18,8 @@ from guardrails.engine.tables import Tables
 # A backslash goes only with what it escapes, or a mask would leave it to escape something else.
 _QUOTE_OR_BREAK = r"(?:\\?[\"'`]|\\[nrt])?"
 _LABELLED = rf"{_QUOTE_OR_BREAK}\]?[ \t]{{0,8}}(?:[:=]|=>|is)?[ \t]{{0,8}}{_QUOTE_OR_BREAK}"
+# `aws configure` shows it in its question.
+_CURRENT_VALUE = r"(?: \[[\w*/+]{4,20}\])?"
 
 _SCHEME = r"(?:, ?\\?[\"'])?(?:basic|token|bot|(?:api-?)?key) "
 # With a digit, twenty characters are a token and no scheme.
@@ -55,7 +57,7 @@ CREDENTIALS = (
         detectors=(
             Detector(
                 pattern=r"(?:(?i:secret[_ -]?access[_ -]?key|aws[_ -]?secret(?:[_ -]?key)?)"
-                rf"{_LABELLED}"
+                rf"{_CURRENT_VALUE}{_LABELLED}"
                 r"|A[KS]IA[A-Z0-9]{16}[,:\s]{1,3})(?P<secret>[A-Za-z0-9/+]{40,}+)",
                 trigger=r"(?i:secret[_ -]?access|aws[_ -]?secret)|A[KS]IA[A-Z0-9]{16}",
                 reach=20,

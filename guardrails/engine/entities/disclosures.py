@@ -36,23 +36,23 @@ _IN_OTHER_SCRIPTS = (
     "|סיסמה|पासवर्ड|รหัสผ่าน"
 )
 FOREIGN_PASSWORD = f"(?i:{_IN_LATIN_LETTERS}|{_IN_OTHER_SCRIPTS})"
-_PASSWORD_WORDS = r"pass(?:word|wd|code)|pwd|(?:_|my )pass"
+_PASSWORD_WORDS = "pass(?:word|wd|code)|pwd|(?:_|my |store|key)pass|masterauth|-securestring"
 
 _VERB = (
-    r"is|was|be|BY|to|(?:has been |was |is )?(?:re)?set to|is now|will be|ist|lautet|est|es|é|è|är"
-    r"|là|adalah|это|هي"
+    r"is|IS|was|be|BY|to|(?:has been |was |is )?(?:re)?set to|is now|will be|ist|lautet|est|es|é|è"
+    r"|är|là|adalah|это|هي"
 )
 # Chinese, Japanese and Korean put no space before a verb or a particle.
 _PARTICLE = r"[就还也已被重设設置修更改]{0,4}[是为為成]|[はを는를]、?"
 _BREAK = r"(?:\r?\n){1,2}"
 _LINK = (
     rf"(?:(?P<verb>(?: (?:{_VERB})|'s| ?(?:{_PARTICLE}))(?: ?:)? ?(?:{_BREAK})?"
-    rf"(?<![a-z])| \([a-z]{{3,12}}\): )| (?:[-—|→]|->) |:{_BREAK}"
+    rf"(?<![a-z])| \([a-z]{{3,12}}\): )| (?:[-—|→]|->) |:{_BREAK}|: [|>]-?\r?\n {{1,24}}"
     r"|(?P<sign>(?:\\{0,3}[\"'])?(?: ?[:=] ?|(?<=\")>))|[ \t】]{1,8})"
 )
 # Says which password is meant: `the password for the wifi is`, `пароль от почты:`.
 _WHICH = (
-    r"(?P<which> (?:for|of|on|to|I|für|voor|pour|d[aeou]|del|от|для|(?i:wi-?fi))"
+    r"(?P<which> (?:(?:is generated )?for|of|on|to|I|für|voor|pour|d[aeou]|del|от|для|(?i:wi-?fi))"
     rf"(?: [\w@.-]{{1,32}}+){{0,3}}?)(?: (?:{_VERB})(?: ?:)?| ?:) "
 )
 _OPENING = r"(?:(?P<quote>\\{0,3}\"|['`“‘「])|(?P<bold>\*\*))?"
@@ -157,7 +157,7 @@ _TOKEN_WORDS = "token|secret|_pat"
 
 DISCLOSURES = (
     Detector(
-        pattern=rf"(?i:{_PASSWORD_WORDS}|(?<![a-z])pw|{_IN_LATIN_LETTERS})(?<!proxy_pass)"
+        pattern=rf"(?i:{_PASSWORD_WORDS}|(?<![a-z](?<!bind|root))pw|{_IN_LATIN_LETTERS})(?<!proxy_pass)"
         rf"(?:{_LINK}|{_WHICH}){_PASSWORD}",
         trigger=rf"(?:(?i:{_PASSWORD_WORDS}|pw)|{LATIN_TRIGGER})[ \t\r\n:=?\\\"']",
         reach=16,

@@ -87,6 +87,7 @@ IN_CONTEXT = {
         aws_secret_access_key = «<b40>»
         {"SecretAccessKey": "«<b40>»"}
         AKIA<C16>,«<b40>»
+        AWS Secret Access Key [None]: «<b40>»⏎AWS Secret Access Key [****************aB/1]: «<b40>»
         ["aws_secret_access_key:\n«<b40>»", "SecretAccessKey\t«<b40>»"]
         <b40>
     """,
@@ -299,6 +300,15 @@ IN_CONTEXT = {
         {"generate-password": "^1.7.1", "secure-password": "4.0.0", "password": "«12.11.90»"}
         password: /^(?=.*[A-Z])(?=.*\d).{8,}$/, password: "^[a-z0-9!@#$%^&*]{8,}$"
         sed -i 's/^DB_PASSWORD=.*/DB_PASSWORD=/' .env
+        mysql -h orders.cluster-c9akciq32.eu-west-1.rds.example.com -u admin -p«swordfish» shop
+        mysqldump \⏎  -u root \⏎  -p«swordfish» shop⏎docker login ghcr.io -u jo -p «swordfish»
+        redis-cli -h cache -a «swordfish»; mongosh -u jo -p «swordfish»; sqlcmd -U sa -P '«Sw0rd!»'
+        ldapsearch -x -D cn=admin,dc=acme -w «swordfish» | grep -w admin; redis-cli ping; ls -a /tmp
+        docker run --name mysql -p3306:3306 mysql; sshpass -e ssh -p2222 db; redis-cli -u redis://c1
+        keytool -storepass «Tr0ub4dor» -keypass «Tr0ub4dor»⏎bindpw «Tr0ub4d»⏎masterauth «Tr0ub4d»
+        ConvertTo-SecureString "«Tr0ub4dor!»" -AsPlainText; ConvertTo-SecureString $plain -Force
+        A temporary password is generated for root@localhost: «k7#pQ2m;zz9A»⏎PASSWORD IS «HUNTER22»
+        password: >-⏎    «Tr0ub4dor»⏎password: |⏎  «Tr0ub4dor»⏎password: |⏎  The user's password.
         API_KEY=[API_KEY_OPENAI]⏎PASSWORD=[SECRET_ASSIGNMENT_1]⏎PASSWORD=********
     """,
 }
