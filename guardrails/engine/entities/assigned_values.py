@@ -19,8 +19,9 @@ from guardrails.engine.entities.placeholders import (
 )
 from guardrails.engine.tables import Tables
 
-# Few variables have three digits in a row, and few functions four.
-_WORD_AND_NUMBER = r"(?=\w*\d{3})[^\W_]{6,}[,)]|(?=\w*\d{4})[^\W_]{6,}\("
+# A number in a variable's or a function's name is mostly one digit, or a size in bits.
+_SIZE = "16|32|64|128|224|256|384|512"
+_WORD_AND_NUMBER = rf"(?=\w*(?<!\d)(?!(?:{_SIZE})\D)\d\d)[^\W_]{{6,}}[,()]"
 # Calls, subscripts, attributes and types: code that fetches a secret is not one.
 _CODE = re.compile(
     rf"(?!{_WORD_AND_NUMBER})"
@@ -100,7 +101,10 @@ def abbreviated(match: Match[str], value: str) -> bool:
     before = text_before(match)
     if _AFTER_USER.search(before):
         return _is_password(match, value)
-    is_other_pass = match["name"].lower() == "pass" and _KIND_OF_PASS.search(before)
+    is_pass = match["name"].lower() == "pass"
+    if len(value) >= 6 and value.isdigit():
+        return not is_pass
+    is_other_pass = is_pass and _KIND_OF_PASS.search(before)
     return has_digit(value) and not (is_other_pass or " " in value or _RESULT.match(value))
 
 

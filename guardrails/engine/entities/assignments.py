@@ -42,7 +42,8 @@ _INNER = r"(?:\\.|\"(?=[A-Za-z0-9]))"
 _BARE = r"[!#-%(-+\--:<-\[\]-_a-~\u00c0-\u024f]"
 _NOT_CLOSING = r"(?:'|\\{1,2}+(?![nrtu]))(?=[A-Za-z0-9])"
 _NOT_NEXT_PARAMETER = (
-    r"(?:&|[,;](?![^\x00-\u024f]))(?![\w-]{1,24}[=:]|\w{1,16} \w{1,16}=|[\s\"'`\\&{}\[\])]|\Z)"
+    r"(?:&|[,;](?![^\x00-\u024f]))"
+    r"(?![\w.-]{1,24}[=:]|\w{1,16} \w{1,16}=|[\s\"'`\\&{}\[\])]|\Z)"
 )
 # A value stops short of a backslash that may start an escape of the JSON round it.
 _VALUE = (

@@ -36,7 +36,9 @@ _IN_OTHER_SCRIPTS = (
     "|סיסמה|पासवर्ड|รหัสผ่าน"
 )
 FOREIGN_PASSWORD = f"(?i:{_IN_LATIN_LETTERS}|{_IN_OTHER_SCRIPTS})"
-_PASSWORD_WORDS = "pass(?:word|wd|code)|pwd|(?:_|my |store|key)pass|masterauth|-securestring"
+_PASSWORD_WORDS = (
+    "pass(?:word|wd|code|phrase)|pwd|(?:_|my |store|key)pass|masterauth|to-securestring"
+)
 
 _VERB = (
     r"is|IS|was|be|BY|to|(?:has been |was |is )?(?:re)?set to|is now|will be|ist|lautet|est|es|é|è"
@@ -82,11 +84,17 @@ _CODE_OR_PLACE = re.compile(
     r"|.*(?://|@[\w.-]+\.[a-z]{2,}$|\.[a-z]{2,4}$)"
 )
 _WHAT_FOLLOWS = re.compile(
-    r"[;&,][A-Za-z][a-z_]{1,24}(?:[A-Z][a-z]+){0,3}=|;[A-Z][a-z]{3,}$|</(?:[abp]|[A-Za-z:]{2,})>"
-    rf"|[,;)][A-Za-z_-]{{0,24}}(?i:{_PASSWORD_WORDS}|pw|{_IN_LATIN_LETTERS}):?$"
+    r"[;&,][A-Za-z][a-z_.]{1,24}(?:[A-Z][a-z]+){0,3}=|;[A-Z][a-z]{3,}$|</(?:[abp]|[A-Za-z:]{2,})>"
+    # The next label, which the search would skip if it were masked with this value.
+    rf"|(?:[,;()][\w.-]{{0,24}}|(?<=.{{6}})[!/|])"
+    rf"(?i:{_PASSWORD_WORDS}|pass|pw|{_IN_LATIN_LETTERS}):?$"
 )
 # A terminal does not echo a password, so the next prompt follows the question.
 _PROMPT = re.compile(r"[\w.-]+@[\w.-]+:[~/]")
+# `forgot password Windows10` says whose password, and not what it is.
+_PRODUCT = re.compile(
+    r"(?i)(?:(?:windows|iphone|android|ubuntu)(?:[78]|[12]\d)(?:\.\d\d?)?|office365)\??$"
+)
 _CONCATENATED = re.compile(r"[+.].*[+.]$")
 # A wallet's address, or the start that SSH gives every public key of a kind.
 _PUBLIC = re.compile("0x|AAAA(?:[BC]3Nza|E2VjZHNh)")
@@ -104,12 +112,13 @@ _CLAUSE_OF_CODE = re.compile(r"[^,;()]{6,}(?=[,;)])")
 
 def _password(match: Match[str], is_latin: bool) -> tuple[int, int] | None:
     value, start = _WHAT_FOLLOWS.split(match["secret"])[0], match.start("secret")
-    if _PROMPT.match(value):
-        return None
     if match["bold"]:
         value = value.rstrip(_SENTENCE_ENDS).removesuffix("**")
     if not match["quote"]:
         value = value.rstrip(_SENTENCE_ENDS)
+    is_set_off = match["verb"] or match["sign"] or match["quote"]
+    if _PROMPT.match(value) or (not is_set_off and _PRODUCT.match(value)):
+        return None
     # Russian, Arabic and Chinese often do without the verb.
     is_told = bool(match["verb"] or not (is_latin or match["which"]))
     is_literal = match["quote"] and not _CONCATENATED.match(value)

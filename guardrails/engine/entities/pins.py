@@ -17,16 +17,22 @@ _LONGER_NAME = re.compile(
     r"(?i)(?:[a-z0-9_.]|\b(?:gpio|led|adc|pwm|analog|digital|input|output) )\Z"
 )
 _AFTER_WORD = re.compile(r"[A-Za-z] \Z")
+_ADDRESS = re.compile(
+    r"(?i)\b(?:road|street|nagar|dist(?:rict)?|india|pradesh|bengal|karnataka|kerala"
+    r"|maharashtra|gujarat|rajasthan|tamil nadu|telangana|delhi|mumbai|bengaluru|bangalore|chennai"
+    r"|kolkata|hyderabad|pune)\b"
+)
 
 
 def _pin(match: Match[str], _: Tables) -> tuple[int, int] | None:
     link, before = match["link"], text_before(match)
-    may_be_postal = len(match["secret"]) == 6 and (match["code"] or link == " ")
+    has_postal_length = len(match["secret"]) == 6
+    may_be_postal = has_postal_length and (match["code"] or link == " ")
     if may_be_postal or ('"' in link and not match["quote"]):  # A bare mask would break the JSON.
         return None
     if _OWNER.search(before):
         fits = True
-    elif _LONGER_NAME.search(before):
+    elif _LONGER_NAME.search(before) or (has_postal_length and _ADDRESS.search(before)):
         fits = False
     elif match["quote"] or match["code"] or match[0].startswith("PIN"):
         fits = bool(match["quote"]) or link != " = "

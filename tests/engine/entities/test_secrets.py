@@ -309,6 +309,15 @@ IN_CONTEXT = {
         ConvertTo-SecureString "«Tr0ub4dor!»" -AsPlainText; ConvertTo-SecureString $plain -Force
         A temporary password is generated for root@localhost: «k7#pQ2m;zz9A»⏎PASSWORD IS «HUNTER22»
         password: >-⏎    «Tr0ub4dor»⏎password: |⏎  «Tr0ub4dor»⏎password: |⏎  The user's password.
+        password: «Hunter22（admin）» password: «admin123（»测试）User(password=«Hunter22)»
+        password = sha256(salt); password: base64(text), login(password=hash512) pwd = md5sum(a)
+        pw: «123456»⏎ID: tanaka PW: «482913»⏎pw: 1920, pass: 123456
+        password是«Abc12345»（password是«Xyz67890）» pwd是«Abc12345»，passphrase是«Xyz67890»
+        password是«Abc12345»/pwd是«Xyz67890» password: «Abc12345»，db.password: «Xyz67890»
+        helm install db --set auth.postgresPassword=«Xk7pQ2mzz9»,auth.database=app
+        Forgot password Windows10? 忘记密码iPhone13怎么办 My password is «Windows10»
+        MG Road, Bengaluru, PIN: 560001⏎Dist: Pune, Pin: 411001
+        In Mumbai my PIN is «482913», Park Street gate PIN: «4821»
         API_KEY=[API_KEY_OPENAI]⏎PASSWORD=[SECRET_ASSIGNMENT_1]⏎PASSWORD=********
     """,
 }
