@@ -33,8 +33,13 @@ _NAME_AND_YEAR = re.compile(r"[A-Z][a-z]+\.[A-Za-z]+\d{4}\W*$")
 # Letters of both cases and a digit, with no operator of code at the end.
 _NO_EXPRESSION = re.compile(r"(?=.*[a-z])(?=.*[A-Z])(?=.*\d)(?![,+)].*[,+(]$)")
 _TRANSLATION = re.compile(rf"{FOREIGN_PASSWORD}$|(?=\D*[\u3040-\ud7a3]\D*$).*{FOREIGN_PASSWORD}")
-# A line of a settings file, or the next of libpq's. An argument is indented or follows a comma.
-_STARTS_SETTING = re.compile(r"(?:\A|\n)[\w.-]{0,40}\Z|\b(?:user|host|dbname|port)=[\w.-]+ \Z")
+# A line of a settings file, a command's option, or the next setting of libpq's or mount's.
+# An argument in code is indented, or follows a comma and a space.
+_STARTS_SETTING = re.compile(
+    r"(?:\A|\n| -D| --set | -[dF] ['\"]?)[\w.-]{0,40}\Z"
+    r"|\b(?:user(?:name)?|host|dbname|port)=[\w.-]+[ ,]\Z"
+)
+_UNDER_USER = re.compile(r"(?m)^user(?:name)? = (?:[\w-]+|\S+@\S+)\r?\n\Z")
 _LOCATION = re.compile(
     r"(?:https?|op|ssm|file|(?:ref\+)?vault):/|arn:|projects/|[A-Z]:\\|[A-Z]+(?:_[A-Z0-9]+)+$"
     r"|(?:[~#]|\.{0,2})/(?:[a-z._-]+|Users)(?:/|$)|[\w./-]+\.(?:json|pem|key|p12|pfx|jks|txt)$"
@@ -210,6 +215,8 @@ def _is_setting(match: Match[str], value: str) -> bool:
         return before[-1:] in (";", "-", "&", "?") or (
             not is_own_name and _STARTS_SETTING.search(before) is not None
         )
+    if match["operator"] == " = ":
+        return match["line_end"] is not None and _UNDER_USER.search(before) is not None
     if match["operator"] != ": " or match["line_end"] is None:
         return False
     return value.islower() or (value.istitle() and _AFTER_USER.search(before) is not None)
@@ -224,6 +231,9 @@ def _is_token(match: Match[str], value: str) -> bool:
         return True
     if value.isdigit() or len(value) < 8 or _TOKEN_NAME.match(value):
         return False
+    if name in ("_auth", "_salt"):
+        looks_generated = len(value) >= 12 and has_digit(value) and not _WORDS.match(value)
+        return looks_generated and _is_environment(match)
     if name == "key":
         return len(value) >= 20 and has_digit(value) and value.isalnum()
     if name == "_key":

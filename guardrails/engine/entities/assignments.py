@@ -11,17 +11,18 @@ from guardrails.engine.entities.assigned_values import (
 from guardrails.engine.entities.disclosures import DISCLOSURES, FOREIGN_PASSWORD, LATIN_TRIGGER
 from guardrails.engine.entities.edges import START
 from guardrails.engine.entities.pins import PIN
+from guardrails.engine.entities.placeholders import any_secret
 
 _SUFFIX = r"(?:_(?:[0-9]{1,2}|PROD|PRODUCTION|LIVE|STAGING|DEV|TEST|OLD|NEW))?"
 _IS = r"(?: (?:for|of|to) [\w .@-]{1,32}?)? is:? "
-_OWNER = r"(?<=db|admin|user|smtp|mail|root|ftp|sql)"
+_OWNER = r"(?<=db|admin|user|smtp|mail|root|ftp|sql|store|key|bind)"
 _REPEATED = "(?:[12]|_?confirm(?:ation)?)"
 _NAME = (
     rf"(?P<name>(?i:(?P<password>pass(?:word{_REPEATED}?|wd|phrase|code)|(?<![a-z])pwd"
-    rf"|(?<!_to|rst|ond|one)_pass|{_OWNER}(?:pass|pwd|_pw)|requirepass)"
+    rf"|(?<!_to|rst|ond|one)_pass|{_OWNER}(?:pass|pwd|_?pw)|requirepass)"
     r"|secret(?:[_-]?key(?:_base)?)?|token|credentials"
     r"|(?:api|app|access|auth|private|shared|signing|encryption|master|license|subscription)"
-    r"[_ -]?key|_key|(?<=[?&])key))"
+    r"[_ -]?key|_key|(?<=[?&])key|(?-i:_AUTH|_SALT)))"
     rf"{_SUFFIX}"
 )
 # Assignments in C, Go, Visual Basic and R, and a comparison.
@@ -54,14 +55,14 @@ _VALUE = (
     rf"|(?P<quote>`){_FIRST}(?P<secret>[^`\"\\\n]{{4,}}+)"
     r"|(?<==)(?P<quote>\{)(?=\w{0,32}[;@#%&/])(?P<secret>[^\s\"\\{}]{4,64}+)(?=\})"
     rf"|{_BARE_FIRST}(?!['\\])(?P<secret>(?:{_BARE}|{_NOT_NEXT_PARAMETER}|{_NOT_CLOSING}){{4,}}+))"
-    r"(?=(?P<line_end>[\r\n]|\\n|\Z)?)"
+    r"(?=(?P<line_end>[\r\n]| {1,8}#|\\n|\Z)?)"
 )
 _TO_SIGN = r"[\\\"'*\] \t]{0,35}[:=]"
 _FOREIGN_NAME = rf"(?P<name>(?P<password>{FOREIGN_PASSWORD}))(?={_TO_SIGN})"
 # How a name and its value are joined where there is no operator.
 _LINK = (
     r"(?:(?P<pair>(?:\\?[\"'])?,?(?:[ \t\r\n]|\\n){1,24}"
-    r"(?:\\?[\"'])?(?i:value)(?:\\?[\"'])?[:=] ?)"
+    r"(?:\\?[\"'])?(?i:value|default)(?:\\?[\"'])?[:=] ?)"
     r"|(?:(?P<argument>\\?[\"'], ?)|(?<=set[A-Za-z]{5,10})\(| (?:\|\||\?\?) )(?=\\?[\"'])"
     r"| (?:(?=\\?[\"'])"
     r"|(?<=(?:--[a-z-]{4,24}|ENV \w{4,40}|login \S{1,32} password|requirepass|IDENTIFIED BY) )"
@@ -70,24 +71,29 @@ _LINK = (
 _ELEMENT = r"(?P<element>>)(?P<secret>[^<\s\"\\]{4,256}+)(?=</)"
 # Other commands mean other things by these options. After `mysql -p ` comes the database.
 _OPTIONS = {
-    "-p": "mysql(?:dump|admin)?|mariadb(?:-dump)?",
-    "-p ": "login|mongo(?:sh|dump|restore|export|import)?",
+    "-p": "mysql[a-z]{0,6}|mariadb(?:-[a-z]{4,6})?",
+    "-p ": "mongo(?:sh|dump|restore|export|import)?",
     "-P ?": "sqlcmd|mosquitto_[ps]ub",
     "-a ": "(?:redis|valkey)-cli",
     "-w ": "ldap(?:search|add|modify|delete|whoami)",
 }
-# At most one word comes before the first option, so a stream does not wait on a sentence.
-_ARGUMENTS = r"(?: [^\s|;&\\]{1,128}+)??(?: (?:-|\\\n)(?:[^\n|;&\\]|\\[^n]){1,160}?)??"
-_PASSWORD_OPTION = "sshpass -p ?|" + "|".join(
+# At most two words come before the first option, so a stream does not wait on a sentence.
+_ARGUMENTS = (
+    r"(?: [^\s|;&\\]{1,128}+){0,2}? {0,3}?(?: (?:-(?! )|\\\n)(?:[^\n|;&\\]|\\[^n]){1,160}?)??"
+)
+_PASSWORD_OPTION = "sshpass {1,4}-p ?|" + "|".join(
     f"(?:{commands}){_ARGUMENTS} {option}" for option, commands in _OPTIONS.items()
 )
 _USER_OPTION = r"(?:-u|--user) [\"']?[\w.@-]{0,64}+:(?!//)"
+_OPTION_VALUE = rf"[\"']?(?!--)(?P<secret>{_BARE}(?:{_BARE}|{_NOT_NEXT_PARAMETER}){{3,}}+)"
 _SIGN_TRIGGER = r"[\\\"'*\]]{0,3}[ \t]{0,32}[:=]"
 _LINK_TRIGGER = (
-    r"(?:>|[\\\"']{0,2},?(?:\s|\\n){1,24}[\\\"']{0,2}value|\\?[\"'],|[ (]\\?[\"']| [|?][|?])"
+    r"(?:>|[\\\"']{0,2},?(?:\s|\\n){1,24}[\\\"']{0,2}(?:value|default)"
+    r"|\\?[\"'],|[ (]\\?[\"']| [|?][|?])"
 )
 _NAME_ENDS = (
-    rf"(?:pass(?:word{_REPEATED}?|wd|phrase|code)?|pwd|_pw|secret|token|credentials|key|_base)"
+    rf"(?:pass(?:word{_REPEATED}?|wd|phrase|code)?|pwd?"
+    r"|secret|token|credentials|key|_base|_auth|_salt)"
 )
 
 SECRET_ASSIGNMENT = Entity(
@@ -134,11 +140,17 @@ SECRET_ASSIGNMENT = Entity(
             validate=linked,
         ),
         Detector(
-            pattern=rf"(?:{START}(?:{_PASSWORD_OPTION})|(?<= )(?P<user>{_USER_OPTION}))"
-            rf"[\"']?(?!--)(?P<secret>{_BARE}(?:{_BARE}|{_NOT_NEXT_PARAMETER}){{3,}}+)",
-            trigger=r" (?:-[pPaw] ?[^ ]|(?:-u|--user) )",
-            reach=480,
+            pattern=rf"(?:{_PASSWORD_OPTION}|(?<= )(?P<user>{_USER_OPTION})){_OPTION_VALUE}",
+            trigger=rf"sshpass|{'|'.join(_OPTIONS.values())}| (?:-u|--user) ",
+            reach=16,
             validate=after_short_option,
+        ),
+        Detector(
+            # `login` is a word of prose, so the option is the trigger.
+            pattern=rf"login{_ARGUMENTS} -p {_OPTION_VALUE}",
+            trigger=" -p ",
+            reach=600,
+            validate=any_secret,
         ),
         *DISCLOSURES,
         PIN,

@@ -87,7 +87,7 @@ _WHAT_FOLLOWS = re.compile(
     r"[;&,][A-Za-z][a-z_.]{1,24}(?:[A-Z][a-z]+){0,3}=|;[A-Z][a-z]{3,}$|</(?:[abp]|[A-Za-z:]{2,})>"
     # The next label, which the search would skip if it were masked with this value.
     rf"|(?:[,;()][\w.-]{{0,24}}|(?<=.{{6}})[!/|])"
-    rf"(?i:{_PASSWORD_WORDS}|pass|pw|{_IN_LATIN_LETTERS}):?$"
+    rf"(?i:{_PASSWORD_WORDS}|pw|{_IN_LATIN_LETTERS}):?$"
 )
 # A terminal does not echo a password, so the next prompt follows the question.
 _PROMPT = re.compile(r"[\w.-]+@[\w.-]+:[~/]")

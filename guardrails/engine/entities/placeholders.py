@@ -12,8 +12,8 @@ _PLACEHOLDER = re.compile(
     r"""
     \$[A-Z_][A-Z0-9_]*$ | \$[a-z_]+$ | %[A-Z_]+%$ | .*\$\{ | \$\( | %[s(] | %v$ | \#?\{
     | <.*>$ | \[\w+\] | \.\.\. | .*(?:\.\.\.|…)$ | [*xX•.-]+$ | .*[xX*]{8}
-    | <[a-z]+$ | \*{3}\w+\*{3}$ | \$[Ee]nv: | [$@][A-Za-z]*(?i:pass|password|pwd|token|key)$
-    | !(?:Ref|Sub|GetAtt|ImportValue|If|Join|ENV|vault|secret)$
+    | <[a-z]+$ | \*{3}\w+\*{3}$ | \$[Ee]nv: | \$[a-z][A-Za-z]*(?:Pass(?:word)?|Pwd|Token|Key)$
+    | !(?:Ref|Sub|GetAtt|ImportValue|If|Join|ENV|vault|secret)$ | @(?i:password|token)$
     | (?i: <?(?:your|insert|replace|enter)(?:[-_ ]|api|pass|token|secret|key) | .*[-_]here$
       | (?:my|the|new|old|db|test|dummy|fake|example|sample|some)?[-_]?
         (?:pass(?:word|wd)?|pwd|secret|token|(?:api|secret)?[-_]?key)[)\]]*$

@@ -318,6 +318,13 @@ IN_CONTEXT = {
         Forgot password Windows10? 忘记密码iPhone13怎么办 My password is «Windows10»
         MG Road, Bengaluru, PIN: 560001⏎Dist: Pune, Pin: 411001
         In Mumbai my PIN is «482913», Park Street gate PIN: «4821»
+        java -Dspring.datasource.password=«swordfish»; helm --set a.password=«swordfish»
+        curl -d "password=«swordfish»" x; mount -o username=jo,password=«swordfish»,vers=3.0
+        [smtp]⏎user = mailer⏎password = «swordfish»⏎    user = name⏎    password = entered⏎
+        db:⏎  password: «swordfish»  # production⏎  bindPW: «swordfish»⏎keystorePass="«swordfish»"
+        env("SECRET_KEY", default="«a1B2<a20>»"), option("--password", default=None)
+        NEO4J_AUTH=«neo4j/Xk7pQ2mzz9» AUTH_SALT='«a1B2<a40>»' DB_AUTH=scram-sha-256
+        PKT_AUTH = 0x80000001⏎mysql  -uroot  -p«swordfish»⏎DB_PASSWORD=«@dminPassword»
         API_KEY=[API_KEY_OPENAI]⏎PASSWORD=[SECRET_ASSIGNMENT_1]⏎PASSWORD=********
     """,
 }
