@@ -66,13 +66,17 @@ class Header(dict[int, str]):
         return name[0].replace(self.delimiter, " ") if name["closed"] else name[0]
 
 
-class AlignedHeader(Struct, frozen=True):
-    """Names with only spaces between them, as a data frame or a terminal prints them."""
+class AlignedHeader(dict[tuple[int, int], list[str]]):
+    """Names with only spaces between them, as a data frame prints them, by a span under them."""
 
-    line: str
+    def __init__(self, line: str) -> None:
+        self.line = line
+        self.has_several = "  " in line.strip()
 
-    def over(self, start: int, end: int) -> list[str]:
-        """The names that stand over any of these characters of a row."""
+    def __missing__(self, span: tuple[int, int]) -> list[str]:
+        return self.setdefault(span, self._over(*span)) if span[0] < len(self.line) else []
+
+    def _over(self, start: int, end: int) -> list[str]:
         line, left = self.line, max(start - LONGEST_LABEL, 0)
         near = _ALIGNED_NAME.finditer(line, left, end + LONGEST_LABEL)
         names = []
@@ -109,8 +113,9 @@ class Headers(Struct, frozen=True):
                 plain = _kept(plain, Header(line, shape))
             elif shape and shape != last_shape:
                 numbered = _kept(numbered, Header(line, shape))
-            if "  " in line and (header := _as_aligned_header(line)):
-                aligned = _kept(aligned, header)
+            names = line.rpartition('"')[2]  # A JSON string may begin with the table.
+            if "  " in names and not _NO_NAME.search(names):
+                aligned = _kept(aligned, AlignedHeader(names))
             last_shape = shape
         return Headers(plain, numbered, aligned, last_shape)
 
@@ -169,11 +174,6 @@ def _name(cell: str) -> str:
 
 def _ending(words: str) -> str:
     return words if len(words) <= LONGEST_LABEL else CUT + words[-LONGEST_LABEL - 1 :]
-
-
-def _as_aligned_header(line: str) -> AlignedHeader | None:
-    names = line.rpartition('"')[2]  # A JSON string may begin with the table.
-    return AlignedHeader(names) if "  " in names and not _NO_NAME.search(names) else None
 
 
 def _counted(counts: tuple[int, ...], text: str) -> tuple[int, ...]:

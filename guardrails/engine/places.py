@@ -84,10 +84,8 @@ class Paragraph(Struct, frozen=True):
     def _names_above(self, edge: str, width: int) -> list[str]:
         start = len(self.line)
         # One indented word, as code has so many of, heads no first column.
-        headers = (
-            each for each in self.headers.aligned if edge == " " or "  " in each.line.strip()
-        )
-        return [name for header in headers for name in header.over(start, start + width)]
+        headers = (each for each in self.headers.aligned if edge == " " or each.has_several)
+        return [name for header in headers for name in header[start, start + width]]
 
     def _or_list_label(self, names: list[str]) -> list[str]:
         return names if names and not self.list_label.endswith(":") else [*names, self.list_label]

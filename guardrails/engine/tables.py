@@ -12,6 +12,8 @@ from guardrails.engine.places import CELL_STARTS, Place, respelled
 _BULLET = re.compile(r"\n[ \t]*(?:[-•]|[0-9]{1,4}[.)])\Z")
 # It fills a cell by itself, so one space sets it off, and any digits after that are another cell's.
 _FIGURE = re.compile("[0-9]{7,}")
+# Reading a table's names for every figure in prose would cost more than all else.
+_SIGN_OF_ROW = re.compile(r"  |\n|[0-9] ")
 # Less than a validator's context, since it must hold the padding of a cell and the edge before it.
 _WIDEST_PADDING = 60
 
@@ -81,6 +83,8 @@ def _edge_before(match: Match[str]) -> str:
         return "\n"
     if edge in CELL_STARTS:
         return edge
-    if padded.endswith("  ") or (padded.endswith(" ") and _FIGURE.match(match[0])):
+    if padded.endswith(" ") and (
+        padded.endswith("  ") or (_FIGURE.match(match[0]) and _SIGN_OF_ROW.search(padded))
+    ):
         return " "
     return edge if edge == ">" else ""
