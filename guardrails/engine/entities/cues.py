@@ -177,6 +177,7 @@ REFERENCES = Cue("""
     | timestamp | epoch | trace | span | seed | nonce | checksum | hash | offset | build | version
     | patent | amount | total | balance | price | size | count | duration | bytes | confirmation
     | transaction id | txn id | request id | session id | message id | event id | correlation id
+    | meeting id | webinar id | conference id
     | commande | facture | montant | bestell* | bestellung | auftrag* | rechnung* | artikel*
     | sendung* | betrag | pedido | factura | fatura | importe | ordine | fattura | importo
     | factuur* | zamówienie | zamówienia | zamówieniu

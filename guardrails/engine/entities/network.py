@@ -30,7 +30,8 @@ _ABOUT_VERSIONS = Cue("""
     | oid | oids | spec | specification | section | sections | clause | 版本 | バージョン
 """)
 _PACKAGE = re.compile(r"(?:[a-z][=><]=|~= ?|\([<>=]{2} |[A-Z][A-Za-z]+/|[a-z]-|\.so\.|\.jar:| \.)$")
-_PINNED = re.compile(r"\w==")
+_PINNED = re.compile(r"(?:\w==|[a-z]-[a-z]+\d+-)$")
+_VERSION_COLUMN = Cue("version | ver")
 _VERSION = re.compile(r"(?!10\.)1?\d(?:\.(?:[0-2]?\d|3[01])){2}\.")
 # Few public addresses have four parts this small. These do: resolvers, and everyone's example.
 _SECTION = re.compile(
@@ -68,10 +69,12 @@ def _ipv4(match: Match[str], tables: Tables) -> tuple[int, int] | None:
     if _NUMBERING.names(match):  # It may be the last name of a header, above the first column.
         return match.span() if tables.is_under(_ADDRESS_WORDS, match) else None
     in_package = (first_dot == 1 or ends_in_zeros) and (
-        match["revision"] or _PACKAGE.search(text_before(match))
+        match["suffix"] or _PACKAGE.search(text_before(match))
     )
     is_version = _VERSION.match(address) and (
-        _ABOUT_VERSIONS.gap(match) is not None or _PINNED.search(text_before(match)[-3:])
+        _ABOUT_VERSIONS.gap(match) is not None
+        or _PINNED.search(text_before(match))
+        or tables.is_under(_VERSION_COLUMN, match)
     )
     if in_package or is_version or _is_section(match):
         return match.span() if _ADDRESS_WORDS.introduces(match, tables) else None
@@ -118,7 +121,9 @@ IP = Entity(
             # A fifth part is a port if it is long or stands where tcpdump prints one.
             pattern=rf"(?:{START}|(?<=(?i:ip)))(?<![0-9]\.){_IPV4}{END}"
             r"(?!\.[0-9]{1,3}(?![0-9]| > |: Flags)|\.[0-9]{1,5}\.[0-9])"
-            r"(?=(?P<title>[.\]]? {1,2}[A-Z][a-z]|\. [A-Z])|(?P<revision>-[0-9]\) [A-Za-z])|)",
+            r"(?=(?P<title>[.\]]? {1,2}[A-Z][a-z]|\. [A-Z])|(?P<suffix>-[0-9]\) [A-Za-z]"
+            r"|[-.](?i:alpha|beta|rc|snapshot|release|final|generic|microsoft)(?![a-z]))"
+            r"|)",
             validate=_ipv4,
         ),
         Detector(
@@ -134,6 +139,7 @@ IP = Entity(
 _MAC_WORDS = Cue("mac | macaddr* | bssid | hwaddr | ether | physical address | hardware address")
 _MAC_LABEL = r"(?i:(?:mac|bssid|hwaddr)(?:[_ -]?addr(?:ess)?)?(?: is)?)[\\\"':= ]{1,6}"
 _PAIR = rf"{_HEX}{{2}}"
+_RESERVED_MACS = ("00005e0053", "0" * 12, "f" * 12)
 
 
 def _mac(match: Match[str], tables: Tables) -> tuple[int, int] | None:
@@ -166,5 +172,5 @@ MAC_ADDRESS = Entity(
             validate=lambda match, _: match.span("address"),
         ),
     ),
-    is_reserved=lambda value: re.sub("[:.-]", "", value).lower().startswith("00005e0053"),
+    is_reserved=lambda value: re.sub("[:.-]", "", value).lower().startswith(_RESERVED_MACS),
 )

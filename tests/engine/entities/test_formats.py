@@ -103,6 +103,9 @@ TABLES = {
         libz.so.1.2.3.4, tk (8.6.11.1-1) unstable, Policy 0.12.0.0, hosts («10.0.0.1»-5) are up
         Upgrade the box at «23.20.14.5» today
         ~[app.jar:1.2.3.4] d="M0 .5.5.2.2"
+        Linux 5.15.167.4-microsoft-standard, 1.2.0.1-beta, «5.9.12.7»-static
+        nvidia-cudnn-cu12-9.1.0.70
+        Package  Version   Mirror⏎cublas   12.4.5.8  none at all⏎cufft    11.2.1.3  «5.9.12.8»
         Upgraded from 2.1.0.4 to 2.1.0.7
         web01   «18.2.3.200»⏎web02   «3.8.12.7»⏎  bastion («3.8.12.201»)
         std::vector, a::b, dead::beef, Face::add, x[::1], x[::2], x[1::2], x[2000::2], f :: a
@@ -237,6 +240,7 @@ def test_a_value_may_follow_a_colour_code():
         ("ip", "203.0.113.7", "203.000.113.007"),
         ("phone", "+1 415 555 0132", "+1 415 556 0132"),
         ("phone", "07700 900123", "07700 910123"),
+        ("mac_address", "ff:ff:ff:ff:ff:ff", "ff:ff:ff:ff:ff:fe"),
         ("mac_address", "00-00-5E-00-53-1C", "00-00-5E-00-54-1C"),
     ],
 )

@@ -130,6 +130,7 @@ NOT_PHONES = r"""
     The phone sold 12 345 678 units.
     The phone costs $1234567.
     Phone: none, order 12345678
+    Meeting ID: 845 123 4567
     {"phone": null, "created": 1798761600}
     The call took 1234567 ns. Called at 1798761600.
     Call me on 2026-03-14 or on 14.03.2026 10:30, or phone on 03/14/2026.
