@@ -1,4 +1,4 @@
-"""The five entities on text that nothing is tuned on: public prose with generated values in it.
+"""The five entities on varied text: public prose with generated values in it.
 
 Each row is the mean over different texts, so a shortcut that suits one sentence gains nothing.
 """
@@ -11,10 +11,10 @@ from itertools import pairwise
 from pathlib import Path
 from random import Random
 
-from tests.benchmarks.engine import DATAFOG_CALLS, FIVE, GOALS, peer
+from tests.benchmarks.engine import DATAFOG_CALLS, EVERY_ENTITY, FIVE, GOALS, KEYWORDS, peer
 from tests.benchmarks.engine_texts import SIZES
 from tests.benchmarks.measure import Row, cpu_time
-from tests.benchmarks.unseen_values import mention
+from tests.benchmarks.varied_values import mention
 from tests.engine.entities.scoring import read_samples, score, spans_found
 from tests.engine.support import policy
 
@@ -33,9 +33,9 @@ def rows() -> Iterator[Row]:
     if "HOLDBACK_PUBLIC_DATA" not in os.environ:
         return
     samples = read_samples(Path(os.environ["HOLDBACK_PUBLIC_DATA"]) / "benign")
-    five = policy(FIVE)
+    five, everything = policy(FIVE), policy(EVERY_ENTITY, KEYWORDS)
     for script, marks in SCRIPTS.items():
-        # The even paragraphs are left for profiling.
+        # The other half is for trying a change on.
         paragraphs = [sample["text"] for sample in samples if marks.search(sample["text"])][1::2]
         for size in SIZES:
             texts = [each["text"] for each in planted(paragraphs, script, size, TEXTS[size])]
@@ -43,6 +43,11 @@ def rows() -> Iterator[Row]:
             name = f"Five entities, {size} of {script}"
             for call, title in DATAFOG_CALLS.items():
                 yield Row(name, ours, "µs", title, peer(call, texts) / len(texts), GOALS[size])
+            cost = (
+                cpu_time(partial(screen_all, everything, texts), seconds=0.03) / len(texts) / ours
+            )
+            name = f"Every entity and 10,000 keywords, {size} of {script}"
+            yield Row(name, cost, "× the five", goal=3)
         yield share_masked(five, planted(paragraphs, script, "4 KB", SCORED_TEXTS), script)
 
 
