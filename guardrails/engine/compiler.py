@@ -44,6 +44,8 @@ class Compiler:
 
     def prepare(self) -> None:
         compile_searches(caseless=bool(self._keywords or self._allowed))
+        for keywords in self._keywords.values():
+            keywords.prepare()
         if self._entities:
             detector_set(self._entities).cues.prepare()
 

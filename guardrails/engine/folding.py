@@ -4,7 +4,7 @@ Each code point is folded on its own, so how a text is cut into chunks cannot ma
 """
 
 import unicodedata
-from functools import cache
+from functools import cache, lru_cache
 from itertools import chain
 
 import regex
@@ -25,6 +25,9 @@ _BLOCKS_WITH_FOLDABLES = (range(0x80, 0x20000), range(0xE0000, 0xE01F0))
 
 _CASED_OR_COMPOSED = regex.compile(r"[\p{Changes_When_Casefolded}\P{dt=none}’]")
 _HANGUL_AND_SURROGATES = range(0xAC00, 0xE000)
+# They are too many to tell apart, so one last trigger stands for them. They fold to jamo or U+FFFD.
+_HANGUL_TRIGGER = r"\xea[\xb0-\xbf]|[\xeb-\xed]"
+_FOLDED_HANGUL = regex.compile("[\u1100-\u11ff\ufffd]")
 
 # `str.translate` costs 25 to 100 ns a character and `str.replace` 0.3, so it pays to find the few
 # characters that need folding, unless the text is short or they are many.
@@ -111,18 +114,19 @@ def fold_caseless(text: str) -> str:
     """What keywords read: as `fold`, in one letter case, and with accents decomposed."""
     if text.isascii():
         return text.lower()
-    return text.translate(_CASELESS) if len(text) < _SHORT else folded_utf8(text).lower().decode()
+    if len(text) < _SHORT:
+        return text.translate(_CASELESS)
+    return folded_utf8(text, _caseless_search()).lower().decode()
 
 
-def folded_utf8(text: str) -> bytes:
-    """The same, encoded. ASCII keeps its case, which Hyperscan can ignore for nothing."""
-    if text.isascii():
-        return text.encode()
+def folded_utf8(text: str, search: Forms) -> bytes:
+    """With at least the search's characters folded. ASCII keeps its case: Hyperscan ignores it."""
     if len(text) < _SHORT:
         return text.translate(_CASELESS).encode()
     if len(text) > _BLOCK:
-        return b"".join(folded_utf8(text[at : at + _BLOCK]) for at in range(0, len(text), _BLOCK))
-    forms, triggers = _caseless_search()
+        blocks = (text[at : at + _BLOCK] for at in range(0, len(text), _BLOCK))
+        return b"".join(folded_utf8(block, search) for block in blocks)
+    forms, triggers = search
     # Each occurrence slows the search, so the commonest characters, found in a sample, go first.
     for length in (_SAMPLE, None) if len(text) > 4 * _SAMPLE else (None,):
         data = text[:length].encode("utf-8", "surrogatepass")
@@ -131,7 +135,7 @@ def folded_utf8(text: str) -> bytes:
             return text.translate(_CASELESS).encode()
         for index, _, _ in hits:
             text = text.replace(*forms[index])
-    return text.encode() if hits else data
+    return text.encode("utf-8", "surrogatepass") if hits else data
 
 
 def uneven_when_caseless(text: str) -> set[str]:
@@ -159,14 +163,33 @@ def _plain_search() -> Forms:
 
 @cache
 def _caseless_search() -> Forms:
-    """The last trigger stands for Hangul and surrogates, which are too many to tell apart."""
-    characters = {*map(chr, _PLAIN), *_characters(_CASED_OR_COMPOSED, range(0x80, 0x30000))}
+    return _search_for(_caseless_forms(), _HANGUL_TRIGGER)
+
+
+@lru_cache(maxsize=32)
+def search_to_spell(letters: frozenset[str]) -> Forms:
+    """For the characters that may be in a word of ASCII and these folded letters.
+
+    An `é` is in none without its accent, though it folds to `e` and a mark.
+    """
     forms = {
+        character: form
+        for character, form in _caseless_forms().items()
+        if min(unicodedata.normalize("NFC", form), default="").isascii() or letters & set(form)
+    }
+    if any(map(_FOLDED_HANGUL.match, letters)):
+        return _search_for(forms, _HANGUL_TRIGGER)
+    return _search_for(forms)
+
+
+@cache
+def _caseless_forms() -> dict[str, str]:
+    characters = {*map(chr, _PLAIN), *_characters(_CASED_OR_COMPOSED, range(0x80, 0x30000))}
+    return {
         each: _CASELESS[ord(each)]
         for each in sorted(characters)
         if ord(each) not in _HANGUL_AND_SURROGATES and _CASELESS[ord(each)] != each
     }
-    return _search_for(forms, r"\xea[\xb0-\xbf]|[\xeb-\xed]")
 
 
 def _search_for(forms: dict[str, str], *more: str) -> Forms:

@@ -10,7 +10,7 @@ import regex
 from ahocorasick_rs import BytesAhoCorasick
 
 from guardrails.engine.finder import Lane, Reading, Target
-from guardrails.engine.folding import fold_caseless, folded_utf8
+from guardrails.engine.folding import Forms, fold_caseless, folded_utf8, search_to_spell
 from guardrails.engine.rendering import unions
 from guardrails.engine.triggers import Triggers, compile_triggers, literal
 from guardrails.engine.view import CASELESS, View
@@ -43,6 +43,14 @@ class Keywords:
         self._triggers = _triggers(encoded)
         self._find = BytesAhoCorasick(encoded).find_matches_as_indexes
         self._whole_word = whole_word
+
+    def may_be_in(self, text: str) -> bool:
+        """Folding every accent of a text takes far longer than folding those of the terms."""
+        data = text.encode() if text.isascii() else folded_utf8(text, self._letters)
+        return bool(self._triggers.find(data))
+
+    def prepare(self) -> None:
+        self.may_be_in("é")
 
     def occurrences(self, data: bytes, start: int = 0) -> list[tuple[int, int]]:
         """The span of every occurrence of every term, in UTF-8 that begins at character `start`."""
@@ -85,6 +93,11 @@ class Keywords:
             if begins_a_term and (self._allowed or self._may_start(text, index)):
                 return index
         return len(text)
+
+    @cached_property
+    def _letters(self) -> Forms:
+        characters = set("".join(self._terms))
+        return search_to_spell(frozenset(each for each in characters if not each.isascii()))
 
     @cached_property
     def _openings(self) -> set[str]:
@@ -132,8 +145,9 @@ class KeywordFinder:
         self._target = target
 
     def find(self, text: str, before: str, reading: Reading) -> None:
-        if occurrences := self._keywords.occurrences(folded_utf8(text)):
+        if self._keywords.may_be_in(text):
             view = View(CASELESS, text)
+            occurrences = self._keywords.occurrences(view.text.encode())
             spans, _ = self._keywords.choose(view.text, occurrences, 0)
             reading.found += (self._target.at(*view.span(*span)) for span in spans)
 

@@ -90,7 +90,7 @@ class Lookout(Tables):
     def is_under(self, cue: Cue, match: Match[str]) -> bool:
         if (owner := self.search.owners.get(cue)) is not None:
             start, end = match.span()
-            if start >= self._end:
+            if start >= self._end and len(self.hits) >= _FEWEST:
                 self._look(start, end)
             if self._start <= start < self._end and owner not in self._cued:
                 return False

@@ -1,7 +1,9 @@
+import string
 import unicodedata
 
 import pytest
 
+from guardrails.engine import folding
 from tests.engine.support import assert_all_agree, cut_every, policy, rule, sanitized
 
 
@@ -75,3 +77,17 @@ def test_keywords_that_are_looked_for_by_their_ending(keywords):
     rules = [rule("keyword", keywords=keywords, mask_with="#")]
     assert policy(*rules).screen(text, "input").sanitized == f"## y{first[1:]} {'é ' * 300}#"
     assert_all_agree(rules, text, [cut_every(text, 7)])
+
+
+@pytest.mark.parametrize("more", [[], ["e\u0301", "ж", "か\u3099", "\u0323"], ["하", "\ufffd"]])
+def test_no_spelling_of_a_keyword_escapes_the_quick_look(more):
+    """A stream takes no quick look, so it tells what a whole text must give."""
+    letters = [*string.ascii_lowercase, *string.digits, *string.punctuation, *more]
+    keywords = [word for letter in letters for word in (f"¤{letter}", f"{letter}¤")]
+    screening, changed = policy(rule("keyword", keywords=keywords)), 0
+    for character in [*folding._caseless_forms(), "하", "한", "\ud800"]:
+        text = f"a long enough text: ¤{character}¤"
+        whole, stream = screening.screen(text, "output").sanitized, screening.stream()
+        assert whole == stream.feed(text) + stream.close(), character
+        changed += whole != text
+    assert changed > 1000
