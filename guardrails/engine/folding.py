@@ -6,6 +6,7 @@ Each code point is folded on its own, so how a text is cut into chunks cannot ma
 import unicodedata
 from functools import cache, lru_cache
 from itertools import chain
+from string import ascii_lowercase, digits
 
 import regex
 
@@ -28,6 +29,8 @@ _HANGUL_AND_SURROGATES = range(0xAC00, 0xE000)
 # They are too many to tell apart, so one last trigger stands for them. They fold to jamo or U+FFFD.
 _HANGUL_TRIGGER = r"\xea[\xb0-\xbf]|[\xeb-\xed]"
 _FOLDED_HANGUL = regex.compile("[\u1100-\u11ff\ufffd]")
+# Every search folds to these, so that most lists of keywords share one.
+_COMMON = frozenset(ascii_lowercase + digits)
 
 # `str.translate` costs 25 to 100 ns a character and `str.replace` 0.3, so it pays to find the few
 # characters that need folding, unless the text is short or they are many.
@@ -166,18 +169,20 @@ def _caseless_search() -> Forms:
     return _search_for(_caseless_forms(), _HANGUL_TRIGGER)
 
 
-@lru_cache(maxsize=32)
-def search_to_spell(letters: frozenset[str]) -> Forms:
-    """For the characters that may be in a word of ASCII and these folded letters.
+def search_to_spell(folded: str) -> Forms:
+    """For the characters that may be in a word made of these, or of ASCII's letters and digits."""
+    return _search_to_spell(frozenset(folded) - _COMMON)
 
-    An `é` is in none without its accent, though it folds to `e` and a mark.
-    """
+
+@lru_cache(maxsize=32)
+def _search_to_spell(rare: frozenset[str]) -> Forms:
+    # An `é` is in no word without its accent, though it folds to `e` and a mark.
     forms = {
         character: form
         for character, form in _caseless_forms().items()
-        if min(unicodedata.normalize("NFC", form), default="").isascii() or letters & set(form)
+        if not form or rare & set(form) or _COMMON & set(unicodedata.normalize("NFC", form))
     }
-    if any(map(_FOLDED_HANGUL.match, letters)):
+    if any(map(_FOLDED_HANGUL.match, rare)):
         return _search_for(forms, _HANGUL_TRIGGER)
     return _search_for(forms)
 

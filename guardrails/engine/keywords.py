@@ -96,8 +96,7 @@ class Keywords:
 
     @cached_property
     def _letters(self) -> Forms:
-        characters = set("".join(self._terms))
-        return search_to_spell(frozenset(each for each in characters if not each.isascii()))
+        return search_to_spell("".join(self._terms))
 
     @cached_property
     def _openings(self) -> set[str]:

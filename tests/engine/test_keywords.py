@@ -79,10 +79,13 @@ def test_keywords_that_are_looked_for_by_their_ending(keywords):
     assert_all_agree(rules, text, [cut_every(text, 7)])
 
 
-@pytest.mark.parametrize("more", [[], ["e\u0301", "ж", "か\u3099", "\u0323"], ["하", "\ufffd"]])
+@pytest.mark.parametrize(
+    "more",
+    [[], [*string.punctuation, " ¤"], ["e\u0301", "ж", "か\u3099", "\u0323"], ["하", "\ufffd"]],
+)
 def test_no_spelling_of_a_keyword_escapes_the_quick_look(more):
     """A stream takes no quick look, so it tells what a whole text must give."""
-    letters = [*string.ascii_lowercase, *string.digits, *string.punctuation, *more]
+    letters = [*string.ascii_lowercase, *string.digits, *more]
     keywords = [word for letter in letters for word in (f"¤{letter}", f"{letter}¤")]
     screening, changed = policy(rule("keyword", keywords=keywords)), 0
     for character in [*folding._caseless_forms(), "하", "한", "\ud800"]:
