@@ -9,6 +9,7 @@ from guardrails.engine.entities import ENTITIES
 from guardrails.engine.finder import Lane, Reading, Search, Target
 from guardrails.engine.folding import fold
 from guardrails.engine.gate import Gate, gate_for
+from guardrails.engine.implied import opening
 from guardrails.engine.lookout import CueSearch, Lookout
 from guardrails.engine.pattern import compile_pattern
 from guardrails.engine.pattern_lane import PatternLane
@@ -98,7 +99,7 @@ class BuiltInFinder:
 
     @cached_property
     def _gate(self) -> Gate:
-        return gate_for(tuple(search.pattern for search in self._searches.values()))
+        return gate_for(tuple(opening(search.pattern.tree) for search in self._searches.values()))
 
 
 def _search(detector: Detector, targets: Sequence[Target]) -> Search:

@@ -16,7 +16,7 @@ from typing import NamedTuple
 from weakref import WeakSet
 
 from guardrails.engine.automaton import Automaton, Place, advance
-from guardrails.engine.pattern import Pattern
+from guardrails.engine.syntax import Group
 
 MAX_AGE = 40
 # A pattern with more candidates than this is left to its twin, which runs under the time budget.
@@ -54,8 +54,8 @@ class State(dict[str | int, "State"]):
 
 
 class Gate:
-    def __init__(self, patterns: tuple[Pattern, ...]) -> None:
-        self._automaton = Automaton(pattern.tree for pattern in patterns)
+    def __init__(self, patterns: tuple[Group, ...]) -> None:
+        self._automaton = Automaton(patterns)
         self._states: dict[tuple[Candidates, Alarms, Past], State] = {}
         self._classes: dict[str, int] = {}
         self._beginnings: dict[tuple[int, int], list[Place]] = {}
@@ -165,5 +165,5 @@ def _oldest_by_owner(candidates: Sequence[tuple[Place, int]]) -> dict[int, int]:
 
 
 @lru_cache(maxsize=16)
-def gate_for(patterns: tuple[Pattern, ...]) -> Gate:
+def gate_for(patterns: tuple[Group, ...]) -> Gate:
     return Gate(patterns)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from itertools import groupby
 
 from guardrails.engine.folding import CASE_TWINS
-from guardrails.engine.syntax import Atom, Group, Node, Repeat, children, shortest
+from guardrails.engine.syntax import Atom, Group, Look, Node, Repeat, children, shortest
 
 _SHORTEST_USEFUL = 2
 
@@ -35,6 +35,22 @@ def first_atoms(node: Node) -> Iterator[Atom]:
                     yield from first_atoms(child)
                     if shortest(child):
                         break
+
+
+def opening(tree: Group) -> Group:
+    """A pattern that matches wherever this one does, with a look-ahead in place of a shorter rest.
+
+    That of `(?=[0-9-]{7})[0-9][0-9-]*` is not complete at every digit.
+    """
+    if len(tree.branches) > 1:
+        return tree
+    [nodes] = tree.branches
+    for index, node in enumerate(nodes):
+        match node:
+            case Look(body, behind=False, negative=False):
+                if shortest(body) > sum(map(shortest, nodes[index:])) > 0:
+                    return Group(tree.opening, ((*nodes[:index], body),))
+    return tree
 
 
 def is_ascii_only(atom: Atom) -> bool:

@@ -35,7 +35,7 @@ class UserPatternFinder:
 
     @cached_property
     def _gate(self) -> Gate:
-        return gate_for(tuple(search.pattern for search in self._searches))
+        return gate_for(tuple(search.pattern.tree for search in self._searches))
 
 
 def passes_luhn(match: regex.Match[str], _: Tables) -> tuple[int, int] | None:

@@ -22,6 +22,11 @@ EVERY_ENTITY = rule("pii", entities=list(ENTITIES))
 KEYWORDS = rule("keyword", keywords=texts.keywords(10_000))
 WHOLE_PROSE = {"English": texts.ENGLISH, "French": texts.FRENCH, "Chinese": texts.CHINESE}
 STREAMED_PROSE = {"English": texts.ENGLISH, "Chinese": texts.CHINESE, "Japanese": texts.JAPANESE}
+NUMBER_HEAVY = {
+    "sales in Markdown": texts.sales(150),
+    "logs and tables": number_heavy_text(seed=3, count=200),
+    "customers in CSV": texts.customers(150),
+}
 DATAFOG_CALLS = {"datafog": "datafog-core", "datafog_narrowed": "datafog-core, scan narrowed"}
 DELTA_GOALS = (("five entities", FIVE, 1), ("every entity", EVERY_ENTITY, 1 / 3))
 GOALS = {"200 B": 2, "4 KB": 6, "200 KB": 6}
@@ -82,13 +87,11 @@ def bounds():
     """Prose with no value costs only the passes over it. In logs, each number must be weighed."""
     five = policy(FIVE)
     samples = {
-        f"{language} with no value": texts.repeated(prose, 4000).encode()[:4000]
+        f"{language} with no value": texts.repeated(prose, 4000)
         for language, prose in WHOLE_PROSE.items()
     }
-    samples["logs and tables"] = number_heavy_text(seed=3, count=200).encode()[:4000]
-    samples["customers in CSV"] = texts.customers(150).encode()[:4000]
-    for kind, data in samples.items():
-        text = data.decode(errors="ignore")
+    for kind, sample in (samples | NUMBER_HEAVY).items():
+        text = sample.encode()[:4000].decode(errors="ignore")
         ours = microseconds(five.screen, text, "input")
         yield Row(
             f"Five entities, 4 KB of {kind}", ours, "µs", "datafog-core", peer("datafog", [text])
@@ -119,13 +122,15 @@ def deltas():
         for language, prose in STREAMED_PROSE.items()
     }
     streams["English with values"] = cut_every(texts.with_values(texts.ENGLISH, 4000, 5), 4)
+    streams |= {kind: cut_every(text[:4000], 4) for kind, text in NUMBER_HEAVY.items()}
     for kind, chunks in streams.items():
         theirs = peer("cloakwall", chunks) / len(chunks)
         for name, written, goal in DELTA_GOALS:
             screening = policy(written)
             ours = microseconds(stream_all, screening, chunks) / len(chunks)
             yield Row(f"A 4-character delta, {name}, {kind}", ours, "µs", "cloakwall", theirs, goal)
-            yield Row(f"Held, {name}, {kind}", held(screening, chunks), "characters", goal=6)
+            most = None if kind in NUMBER_HEAVY else 6
+            yield Row(f"Held, {name}, {kind}", held(screening, chunks), "characters", goal=most)
     chunks = streams["English prose"]
     for name, written in (("10,000 keywords", KEYWORDS), ("flag", FIVE | {"action": "flag"})):
         ours = microseconds(stream_all, policy(written), chunks) / len(chunks)

@@ -77,6 +77,15 @@ def customers(count):
     return "id,city,phone,total\n" + "".join(rows)
 
 
+def sales(count):
+    number = Random(1).randrange
+    rows = (
+        f"| {number(1990, 2027)} | ${number(10**7):,} | {number(10**5)} | {number(1000) / 10}% |\n"
+        for _ in range(count)
+    )
+    return "| Year | Revenue | Units | Share |\n|---|---|---|---|\n" + "".join(rows)
+
+
 def awkward(length):
     random = Random(length)
     return {

@@ -13,7 +13,7 @@ from guardrails.engine.entities import ENTITIES
 from guardrails.engine.limits import SECONDS_PER_CHUNK
 from guardrails.engine.pattern import compile_pattern
 from tests.engine import generate, reference
-from tests.engine.support import assert_all_agree, cut_at, cut_every, policy, rule, spans
+from tests.engine.support import assert_all_agree, cut_at, cut_every, policy, rule, run, spans
 
 QUICK = settings(deadline=None, database=None, suppress_health_check=list(HealthCheck))
 
@@ -93,7 +93,7 @@ def test_twins_take_over_from_a_gate_that_is_slow_to_learn(rules, text, cuts, le
 
 
 @pytest.mark.parametrize("name", ENTITIES)
-def test_no_trigger_misses_what_its_own_pattern_spells(name):
+def test_no_trigger_or_gate_misses_what_its_own_pattern_spells(name):
     random, rules = Random(name), [rule("pii", entities=[name])]
     screening = policy(*rules)
     for detector in ENTITIES[name].detectors:
@@ -101,8 +101,9 @@ def test_no_trigger_misses_what_its_own_pattern_spells(name):
         for _ in range(min(len(detector.pattern), 600)):
             before, after = random.choices(generate.GLUE, k=2)
             text = before + generate.spelled_from(random, tree) + after
-            found = spans(screening.screen(text, "output").violations)
-            assert found == reference.screen(rules, text).found, text
+            verdict = screening.screen(text, "output")
+            assert spans(verdict.violations) == reference.screen(rules, text).found, text
+            assert run(screening.stream(), cut_every(text, 5)) == verdict.sanitized, text
 
 
 def test_no_trigger_misses_a_grouping_of_digits():

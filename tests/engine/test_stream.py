@@ -3,7 +3,8 @@ from random import Random
 
 import pytest
 
-from guardrails.engine import LimitReached, OutOfTime, Tally, gate
+from guardrails.engine import LimitReached, OutOfTime, Tally, gate, pattern_lane
+from guardrails.engine.entities import ENTITIES
 from guardrails.engine.limits import HOLD_CAP
 from tests.benchmarks import engine_texts
 from tests.engine.support import cut_every, policy, rule, run
@@ -54,6 +55,12 @@ def test_at_most_six_characters_of_prose_are_held_on_average(prose):
         stream.feed(chunk)
         held.append(stream.held)
     assert sum(held) / len(held) <= 6
+
+
+def test_short_figures_wake_no_twin(monkeypatch):
+    monkeypatch.delattr(pattern_lane.PatternLane, "_examine")
+    table = "| Year | Sales | Share |\n| 2026 | $7,541,208 | 11.8% |\n"
+    assert run(policy(rule("pii", entities=list(ENTITIES))).stream(), table) == table
 
 
 def test_a_block_releases_the_masked_text_before_it_and_then_nothing():

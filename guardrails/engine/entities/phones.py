@@ -126,7 +126,7 @@ PHONE = Entity(
     leaves="Other bare digits, dates, amounts, numbers labelled as orders or invoices",
     detectors=also_encoded(
         rf"(?:{START}|(?<![0-9])(?<=(?i:tel|phone|fax|mob|mobile|cell)))"
-        rf"(?=[0-9 ()./ー•·+-]{{{FEWEST_DIGITS}}})"
+        rf"(?=[0-9(+][0-9 ()./ー•·+-]{{{FEWEST_DIGITS - 1}}})"
         rf"(?:{_NORTH_AMERICAN}|(?P<run>{_RUN}){_EXTENSION}{_FOLLOWING})",
         _phone,
         NeedsCue(PHONE_WORDS, unless=MAY_BE_EVIDENT, hints=HINTS),
