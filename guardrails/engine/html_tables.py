@@ -9,13 +9,13 @@ from guardrails.engine.columns import DELIMITERS, LONGEST_HEADER, Headers
 # A word processor writes several hundred characters of style into each tag.
 _INSIDE_TAG = "[^<>]{0,1000}+"
 _UNFINISHED_TAG = re.compile(rf"<{_INSIDE_TAG}\Z")
-_ROW, _CELL, _END = (rf"(?=(?i:{name})[ \t\r\n>\\])" for name in ("tr", "t[dh]", r"\\?/table"))
+_ROW, _CELL, _END = (rf"(?=(?i:{name})[ \t\n>])" for name in ("tr", "t[dh]", r"\\?/table"))
 _ROW_TAG = re.compile(f"<{_ROW}{_INSIDE_TAG}>")
 _END_TAG = re.compile(f"<{_END}{_INSIDE_TAG}>")
 # Other tags become spaces, as does whatever would end a cell or a line.
-_MARKUP = re.compile(rf"<(?:(?P<row>{_ROW})|(?P<cell>{_CELL})|){_INSIDE_TAG}>|[{DELIMITERS}\"\r\n]")
+_MARKUP = re.compile(rf"<(?:(?P<row>{_ROW})|(?P<cell>{_CELL})|){_INSIDE_TAG}>|[{DELIMITERS}\"\n]")
 _MARKS = {"row": "\n", "cell": "|", None: " "}
-_SPACES = re.compile(r"(?: |&nbsp|\\[nrt])+")
+_SPACES = re.compile(r"(?: |&nbsp\b)+")
 
 
 class HtmlTable(Struct, frozen=True):
@@ -26,6 +26,7 @@ class HtmlTable(Struct, frozen=True):
     unfinished_tag: str = ""
 
     def after(self, piece: str) -> "HtmlTable":
+        """The piece has lost its JSON escapes."""
         if self.headers is None and not (self.unfinished_tag or "<" in piece):
             return self
         text = self.unfinished_tag + piece
@@ -39,7 +40,8 @@ class HtmlTable(Struct, frozen=True):
             headers, line, text = Headers(), "", text[first_row.start() :]
         lines, line_break, text = _MARKUP.sub(_mark, text).rpartition("\n")
         if line_break:
-            headers, line, column = headers.after(line + lines), "", 0
+            rows = (line + lines).replace("&#160 ", "&nbsp ")  # A name has no number in it.
+            headers, line, column = headers.after(rows), "", 0
         line = (line + text)[: LONGEST_HEADER + 1]
         return HtmlTable(headers, line, column + text.count("|"), unfinished)
 

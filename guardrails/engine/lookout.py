@@ -9,6 +9,7 @@ from collections.abc import Iterator, Mapping
 from functools import cached_property
 from operator import itemgetter
 
+import regex
 from regex import Match
 
 from guardrails.engine.detector import NeedsCue
@@ -25,6 +26,12 @@ _LONG_ROW = 64
 # One cue has every number of its stretch weighed, so a long run of hits is taken in several.
 _STRETCH = 1024
 _BETWEEN_WORDS = re.compile(r"[ ,\n]|\Z")
+# Composing these would take quadratic time.
+_PILED_ACCENTS = regex.compile(r"\p{M}{32}")
+# Headers longer than this in all are not searched again for each stretch under them.
+_LONG_HEADERS = 4096
+# Its key among the patterns that ask `Tables` for a place.
+_READER = "lookout"
 
 
 class CueSearch:
@@ -39,8 +46,10 @@ class CueSearch:
         if not self._needs:  # Hyperscan cannot search for nothing.
             return frozenset()
         owners, triggers = self._compiled
-        readings = "\n".join(("", *map(composed, _readings(text)), ""))
-        hits = triggers.find(readings.encode(errors="replace"))
+        readings = "\n".join(("", *_readings(text), ""))
+        if not readings.isascii() and _PILED_ACCENTS.search(readings):
+            return self.everyone
+        hits = triggers.find(composed(readings).encode(errors="replace"))
         return frozenset(owners[index] for index, _, _ in hits)
 
     def prepare(self) -> None:
@@ -75,12 +84,15 @@ class Lookout(Tables):
     search: CueSearch
     text: str
     hits: list[Hit]
+    # No other detector has a cue for a number in this stretch, which only moves forward.
     _start: int = 0
     _end: int = 0
     _cued: frozenset[int] = frozenset()
 
     def cued(self, start: int, end: int) -> frozenset[int]:
-        """The detectors that may have a cue for this number. Numbers come in order."""
+        """The detectors that may have a cue for this number."""
+        if start < self._start:  # Hits come by their ends, so one inside it may have had a look.
+            return self.search.everyone
         if end > self._end and (
             end - start > _LONG_ROW or (self._end and start < self._end + _NEAR)
         ):
@@ -105,10 +117,10 @@ class Lookout(Tables):
         goes_on = start - self._end <= _STRETCH
         begin = max((min(self._end, start) if goes_on else start) - NEARBY, 0)
         stop = next(_BETWEEN_WORDS.finditer(text, end + NEARBY)).start()
-        # Composing a long run of accents would take quadratic time.
-        cued = search.cued_by(text[begin:stop]) if stop < end + _STRETCH else search.everyone
-        if not (self._cued if goes_on else search.everyone) <= cued:
-            cued |= search.cued_by(self._place("", text, start).remembered())
+        cued = search.cued_by(text[begin:stop])
+        if maybe_above := (self._cued if goes_on else search.everyone) - cued:
+            above = self._place(_READER, text, start).remembered()
+            cued |= maybe_above if len(above) > _LONG_HEADERS else search.cued_by(above)
         self._start, self._end, self._cued = start, max(end, stop - NEARBY), cued
 
     def _run_from(self, end: int) -> tuple[int, int]:

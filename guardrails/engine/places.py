@@ -31,12 +31,11 @@ _DOUBLED_QUOTES = re.compile('""(?:"")*')
 _ESCAPED = {'"': '"', "n": "\n", "t": "\t", "r": ""}
 _ESCAPE = re.compile(r'\\(?:(["ntr])|u([0-9a-fA-F]{4}))')
 _UNFINISHED_ESCAPE = re.compile(r"\\(?:u[0-9a-fA-F]{0,3})?\Z")
-_LONGEST_ESCAPE = 6
 _SQL_STRING = re.compile(r"'(?:[^']|(?<=\\)'(?=\w))*+'?|\"[^\"]*\"")
-# Read back from a blank line: the words that may label what follows, with no quote or escape.
+# Read back from a blank line: the words that may label what follows, with no quote.
 _LAST_WORDS = regex.compile(
-    rf"(?r)[^\"\\\r]{{{LONGEST_LABEL + _LONGEST_ESCAPE}}}[^{re.escape(LIST_CHARACTERS)}\r]"
-    rf"(?:(?![\"\\])[{re.escape(LIST_CHARACTERS)}]){{0,{LONGEST_LABEL}}}+"
+    rf"(?r)[^\"]{{{LONGEST_LABEL}}}[^{re.escape(LIST_CHARACTERS)}]"
+    rf"(?:(?!\")[{re.escape(LIST_CHARACTERS)}]){{0,{LONGEST_LABEL}}}+"
 )
 _LONG_PIECE = 256
 
@@ -108,11 +107,10 @@ class Place(Struct, frozen=True):
     html: HtmlTable = HtmlTable()
 
     def after(self, piece: str) -> "Place":
-        paragraph, broken, undecided = self.paragraph, self.broken, self.undecided
-        html = self.html.after(piece)
+        piece, undecided = decided(self.undecided + piece)
+        paragraph, broken, html = self.paragraph, self.broken, self.html.after(piece)
         if len(piece) > _LONG_PIECE and (fresh := self._fresh_start(piece)):
-            paragraph, broken, undecided, piece = Paragraph(), None, "", piece[fresh:]
-        piece, undecided = decided(undecided + piece)
+            paragraph, broken, piece = Paragraph(), None, piece[fresh:]
         if not (broken or paragraph.row.at_quote or '"' in piece):
             return Place(paragraph.after(piece), None, undecided, html)
         text = paragraph.tail + piece
@@ -154,8 +152,7 @@ class Place(Struct, frozen=True):
             if not (words := _LAST_WORDS.match(piece, 0, stop)):
                 continue
             if (quote := piece.rfind('"', 0, stop)) < 0:
-                is_open = self.broken or self.paragraph.row.at_quote or self.undecided
-                return 0 if is_open else words.start()
+                return 0 if self.broken or self.paragraph.row.at_quote else words.start()
             stop = max(piece.rfind("\n", 0, quote), 0)
             if stop and not _may_leave_row_broken(piece[stop : piece.index("\n", quote) + 1]):
                 return words.start()
@@ -202,5 +199,4 @@ def _next_stop(text: str, start: int, paragraph: Paragraph, broken: Paragraph | 
 
 def _may_leave_row_broken(line: str) -> bool:
     """A quote that opens a cell ends any broken row, and one closed on its line breaks none."""
-    line = decided(line)[0]
     return not _OPENING_QUOTE.search(line) or _UNCLOSED_CELL.search(line) is not None

@@ -49,8 +49,8 @@ def looks_everywhere(request, monkeypatch):
     return Random(request.param)
 
 
-def found_by_both(name, text):
-    rules = [rule("pii", entities=[name])]
+def found_by_both(name, text, others=()):
+    rules = [rule("pii", entities=[name, *others])]
     found = spans(policy(*rules).screen(text, "output").violations)
     assert found == reference.screen(rules, text).found, text
     return len(found)
@@ -93,6 +93,38 @@ def test_no_spelling_that_needs_no_cue_is_skipped(monkeypatch, name):
             found_by_both(name, text)
         found_by_both(name, generate.digit_groups(random))
         found_by_both(name, generate.value_rich_text(random, 1))
+
+
+def test_an_identifier_with_a_trigger_may_lie_inside_a_row_of_numbers(looks_everywhere):
+    """Its hit then comes before that of the row, which starts earlier."""
+    random, found = looks_everywhere, 0
+    lines = ["SSN: 412550187", "Phone: 5550132", "Nothing to see here. " * 9]
+    lines += ["12/03/2024\t100.00", "100200300400500", "110105194912310021"] * 2
+    for _ in range(200):
+        text = "\n".join(random.choices(lines, k=20))
+        found += found_by_both("ssn", text, ["phone", "fr_nir", "cn_resident_id"])
+    assert found > 400
+
+
+def test_a_cue_before_a_row_with_an_identifier_in_it_is_seen():
+    rows = "12/03/2024\t100.00\n" * 3 + "12/03/2024\t100200300400500\n" * 4
+    assert_finds(f"{'Nothing to see here. ' * 60}\nSSN: «412550187»\n{rows}", "ssn", "fr_nir")
+
+
+@pytest.mark.parametrize("name", ["a&nbspssn", "a&nbsp;ssn", r"a\rssn", r"a\nssn", "a&#160;ssn"])
+def test_no_name_in_html_is_overlooked(name):
+    rows = "<tr><td>Ana</td><td>412550187</td></tr>" * 6
+    found_by_both("ssn", f"<table><tr><th>Name</th><th>{name}</th></tr>{rows}")
+
+
+@pytest.mark.parametrize("name", ["\u0301" * 500 + "\u0323" * 500, "x" * 8000])
+def test_headers_that_are_slow_to_search_are_not_composed(monkeypatch, name):
+    texts = []
+    monkeypatch.setattr(lookout, "composed", lambda text: texts.append(text) or text)
+    rows = ("x,y,412550187\n" * 4 + "z" * 250 + "\n") * 20
+    assert_finds(f"ssn,a{name},b\n{rows}", "ssn")
+    assert texts
+    assert not any(name in text for text in texts)
 
 
 def test_a_name_of_several_lines_is_seen_from_a_later_stretch():
