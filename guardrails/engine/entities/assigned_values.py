@@ -20,8 +20,8 @@ from guardrails.engine.entities.placeholders import (
 from guardrails.engine.tables import Tables
 
 # A number in a variable's or a function's name is mostly one digit, or a size in bits.
-_SIZE = "16|32|64|128|224|256|384|512"
-_WORD_AND_NUMBER = rf"(?=\w*(?<!\d)(?!(?:{_SIZE})\D)\d\d)[^\W_]{{6,}}[,()]"
+_SIZE = "16|32|64|128|224|256|384|512|1305|25519"
+_WORD_AND_NUMBER = rf"(?!chacha|pkcs)(?=\w*(?<!\d)(?!(?:{_SIZE})\D)\d\d)[^\W_]{{6,}}[,()]"
 # Calls, subscripts, attributes and types: code that fetches a secret is not one.
 _CODE = re.compile(
     rf"(?!{_WORD_AND_NUMBER})"
@@ -46,7 +46,7 @@ _LOCATION = re.compile(
 )
 _IN_URL_USER = re.compile(r"://[\w-]*\Z")
 _IN_EXPANSION = re.compile(r"\$\{\w*\Z")
-_ACTION = re.compile(r"(?i)(?<![a-z])(?:show|hide|forgot|reset|change)[_-]?\Z")
+_ACTION = re.compile(r"(?i)(?<![a-z])(?:show|hide|forgot)[_-]?\Z")
 _WORDS = re.compile(r"_*[A-Za-z]+\d{0,3}(?:[_.:/ -]+(?:[A-Za-z]+\d{0,3}|\d{1,4}))*_*$")
 _TOKEN_NAME = re.compile(r"[a-z_]*_token$")
 # After a name in another script, a trigger sees only a quote, or a value that starts so.
@@ -63,7 +63,7 @@ _RESULT = re.compile(
     r"[Tt]est|[^A-Za-z]*(?:[mnu]?s|[KMG]B|px|st|nd|rd|th)?\W*$|[a-z0-9]+(?:[_./-][a-z0-9]+)+$"
 )
 _TYPE_OF = re.compile(r"\btypeof [\w$.?]*(?:\[['\"])?$")
-_PORTS = re.compile(r"[\d.]+(?::\d+)+$")
+_PORTS = re.compile(r"(?:[\d.-]+|\$\w+)(?::[\d-]+)+(?:/tcp|/udp)?$|27017$")
 
 
 def _validator(fits: Callable[[Match[str], str], bool]) -> Validator:
@@ -125,8 +125,7 @@ def linked(match: Match[str], value: str) -> bool:
     if match["password"]:
         is_sql = match[0].startswith(("PASSWORD '", "IDENTIFIED BY '"))
         return bool(is_sql or match["element"] or match["pair"]) or has_digit(value)
-    is_token = len(value) >= 12 and has_digit(value) and not _WORDS.match(value)
-    return is_token and match["name"] != "_key"
+    return _looks_like_token(value) and match["name"] != "_key"
 
 
 def after_short_option(match: Match[str], _: Tables) -> tuple[int, int] | None:
@@ -222,6 +221,10 @@ def _is_setting(match: Match[str], value: str) -> bool:
     return value.islower() or (value.istitle() and _AFTER_USER.search(before) is not None)
 
 
+def _looks_like_token(value: str) -> bool:
+    return len(value) >= 12 and has_digit(value) and not _WORDS.match(value)
+
+
 def _is_token(match: Match[str], value: str) -> bool:
     """`token` and `key` name many things besides secrets, so the value must look like one."""
     name = match["name"].lower()
@@ -232,8 +235,7 @@ def _is_token(match: Match[str], value: str) -> bool:
     if value.isdigit() or len(value) < 8 or _TOKEN_NAME.match(value):
         return False
     if name in ("_auth", "_salt"):
-        looks_generated = len(value) >= 12 and has_digit(value) and not _WORDS.match(value)
-        return looks_generated and _is_environment(match)
+        return _looks_like_token(value) and _is_environment(match)
     if name == "key":
         return len(value) >= 20 and has_digit(value) and value.isalnum()
     if name == "_key":

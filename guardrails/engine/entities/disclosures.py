@@ -9,7 +9,7 @@ import re
 from regex import Match
 
 from guardrails.engine.detector import Detector
-from guardrails.engine.entities.edges import START
+from guardrails.engine.entities.edges import START, text_before
 from guardrails.engine.entities.placeholders import (
     MARK,
     is_description,
@@ -95,6 +95,9 @@ _PROMPT = re.compile(r"[\w.-]+@[\w.-]+:[~/]")
 _PRODUCT = re.compile(
     r"(?i)(?:(?:windows|iphone|android|ubuntu)(?:[78]|[12]\d)(?:\.\d\d?)?|office365)\??$"
 )
+_IS_LOST = re.compile(
+    r"(?i)(?:\b(?:forgot|lost|reset|recover|bypass|remove|change)\w*(?: \w+){0,2} |忘记|忘了)\Z"
+)
 _CONCATENATED = re.compile(r"[+.].*[+.]$")
 # A wallet's address, or the start that SSH gives every public key of a kind.
 _PUBLIC = re.compile("0x|AAAA(?:[BC]3Nza|E2VjZHNh)")
@@ -117,7 +120,8 @@ def _password(match: Match[str], is_latin: bool) -> tuple[int, int] | None:
     if not match["quote"]:
         value = value.rstrip(_SENTENCE_ENDS)
     is_set_off = match["verb"] or match["sign"] or match["quote"]
-    if _PROMPT.match(value) or (not is_set_off and _PRODUCT.match(value)):
+    is_product = not is_set_off and _PRODUCT.match(value) and _IS_LOST.search(text_before(match))
+    if is_product or _PROMPT.match(value):
         return None
     # Russian, Arabic and Chinese often do without the verb.
     is_told = bool(match["verb"] or not (is_latin or match["which"]))

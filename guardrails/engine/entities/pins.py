@@ -9,7 +9,8 @@ from guardrails.engine.entities.edges import END, text_before
 from guardrails.engine.tables import Tables
 
 _OWNER = re.compile(
-    r"(?i)(?<![a-z])(?:my|your|his|her|their|card|debit|atm|bank|sim|voicemail|security|login|user)"
+    r"(?i)(?<![a-z])(?:my|your|his|her|their|bank|user"
+    r"|(?P<has_no_address>card|debit|atm|sim|voicemail|security|login))"
     r"[ _-]?(?:(?:new|old)[ _-]?)?\Z"
 )
 # `spin`, `LED_PIN`, `board.pin` and `GPIO PIN`.
@@ -18,19 +19,20 @@ _LONGER_NAME = re.compile(
 )
 _AFTER_WORD = re.compile(r"[A-Za-z] \Z")
 _ADDRESS = re.compile(
-    r"(?i)\b(?:road|street|nagar|dist(?:rict)?|india|pradesh|bengal|karnataka|kerala"
-    r"|maharashtra|gujarat|rajasthan|tamil nadu|telangana|delhi|mumbai|bengaluru|bangalore|chennai"
-    r"|kolkata|hyderabad|pune)\b"
+    r"(?i)\b(?:road|street|sector|colony|city|nagar|dist(?:rict)?|india|pradesh|bengal"
+    r"|karnataka|kerala|maharashtra|gujarat|rajasthan|tamil nadu|telangana|delhi|mumbai"
+    r"|bengaluru|bangalore|chennai|kolkata|hyderabad|pune)\b"
 )
 
 
 def _pin(match: Match[str], _: Tables) -> tuple[int, int] | None:
     link, before = match["link"], text_before(match)
-    has_postal_length = len(match["secret"]) == 6
+    owner = _OWNER.search(before)
+    has_postal_length = len(match["secret"]) == 6 and not (owner and owner["has_no_address"])
     may_be_postal = has_postal_length and (match["code"] or link == " ")
     if may_be_postal or ('"' in link and not match["quote"]):  # A bare mask would break the JSON.
         return None
-    if _OWNER.search(before):
+    if owner:
         fits = True
     elif _LONGER_NAME.search(before) or (has_postal_length and _ADDRESS.search(before)):
         fits = False

@@ -12,7 +12,8 @@ _PLACEHOLDER = re.compile(
     r"""
     \$[A-Z_][A-Z0-9_]*$ | \$[a-z_]+$ | %[A-Z_]+%$ | .*\$\{ | \$\( | %[s(] | %v$ | \#?\{
     | <.*>$ | \[\w+\] | \.\.\. | .*(?:\.\.\.|…)$ | [*xX•.-]+$ | .*[xX*]{8}
-    | <[a-z]+$ | \*{3}\w+\*{3}$ | \$[Ee]nv: | \$[a-z][A-Za-z]*(?:Pass(?:word)?|Pwd|Token|Key)$
+    | <[a-z]+$ | \*{3}\w+\*{3}$ | \$[Ee]nv:
+    | \$(?!uper|ec[ru]|trong|afe)[a-z][A-Za-z]*(?:Pass(?:word)?|Pwd|Token|Key)$  # Not `$` for S.
     | !(?:Ref|Sub|GetAtt|ImportValue|If|Join|ENV|vault|secret)$ | @(?i:password|token)$
     | (?i: <?(?:your|insert|replace|enter)(?:[-_ ]|api|pass|token|secret|key) | .*[-_]here$
       | (?:my|the|new|old|db|test|dummy|fake|example|sample|some)?[-_]?
@@ -54,7 +55,7 @@ _NO_CODE_MARKS = re.compile(r"(?i)(?!.*(?:pwd|pass|key|api))[a-z0-9!@#$%^&*+?~]+
 _BRACKETED = re.compile(r"\$\(|[$#%]?[{(\[<].*[})\]>]$")
 _LONG_WORD = re.compile("[A-Z][a-z]{3,}|[a-z]{4,}")
 _UNPRONOUNCEABLE = re.compile(r"(?i)^[^aeiouy]+$|[^aeiouy]{5}|q[^ul]|[jvz][^aeiouy]")
-_REGULAR_EXPRESSION = re.compile(r"/?\^(?:\(\?|\[\w-)|\.\*\$?/")
+_REGULAR_EXPRESSION = re.compile(r"/?\^(?:\(\?[=!:i]|\[\w-\w(?:\w-\w|.*\]))|\.\*\$?/.*(?:=|/g?$)")
 # A string's closing quote, and all that JSON allows from there to the next string.
 _BETWEEN_STRINGS = re.compile(r'"\s*[,:\]}](?:[\s\d,:.\[\]{}eE+-]|true|false|null)*+(?:\\*"|\Z)')
 # Anything this long is taken unread, so that a refusal never costs more than this.

@@ -325,6 +325,14 @@ IN_CONTEXT = {
         env("SECRET_KEY", default="«a1B2<a20>»"), option("--password", default=None)
         NEO4J_AUTH=«neo4j/Xk7pQ2mzz9» AUTH_SALT='«a1B2<a40>»' DB_AUTH=scram-sha-256
         PKT_AUTH = 0x80000001⏎mysql  -uroot  -p«swordfish»⏎DB_PASSWORD=«@dminPassword»
+        mysqldump shop users orders > a.sql -uroot -p«swordfish»⏎mysql      -uroot -p«swordfish»
+        docker login $REG $USER $MORE -p «swordfish»; sshpass -p «--Xk29fjq» ssh db
+        rlogin -p 2222; ssh jo@login -p 2222; docker run --name mongo -p 27017:27017/tcp mongo
+        docker run --name mongo -p 27017 mongo; docker run --name mongo -p $PORT:27017 mongo
+        {"resetPassword": "«Tr!ckyHorse»"} RESET_PASSWORD=«Sunshine!» wifi password «iPhone15»
+        password=«$uperPassword»⏎DB_PASSWORD=«.*/x93kLq0Zt»⏎DB_PASSWORD=«^[a-Zx93kLq0»
+        secret = curve25519(a, b); secret = chacha20(key); password = pkcs12(file)
+        my card PIN «482913»⏎Flat 4, Sector 21, Noida, PIN: 201301⏎{"city":"Surat","pin":"395007"}
         API_KEY=[API_KEY_OPENAI]⏎PASSWORD=[SECRET_ASSIGNMENT_1]⏎PASSWORD=********
     """,
 }
