@@ -23,10 +23,11 @@ STARTS_CELL = r"(?<![\w.!?)]\")(?<!\":\")(?<!\": \")"
 _QUOTED = re.compile(rf"\"{STARTS_CELL}[^\"]*(?P<closed>\")?")
 # Without this, a line is its shape: its delimiters, and the spaces that mark commas of prose.
 _CONTENT = re.compile(rf" ?\"[^\"]*\"|(?:[^{DELIMITERS} ]|(?<!,) )[^{DELIMITERS}]*")
-_PHRASE = f"[^{DELIMITERS}:]*+"
+_PHRASE = f"[^{DELIMITERS}:]"
 # What stands before a table that begins within a line: a JSON string's key, or a sentence.
 _LEAD = re.compile(
-    rf"(?:.*(?=[\"']:[\"' ]))?(?:(?:[\"']:)?(?:{_PHRASE}, )+{_PHRASE}(?=: .*[{DELIMITERS}]\S))?"
+    r"(?:.*(?=[\"']: ?[\"']))?"
+    rf"(?:(?:[\"']:)?(?:{_PHRASE}*+, )+(?>{_PHRASE}*(?=[:?!.] ))(?=.*[{DELIMITERS}]\S))?"
 )
 # Values that stand under one another in a form or in code are no column.
 _NO_NAME = re.compile(f"[{DELIMITERS}:={{}}]|{_NUMBER.pattern}")
@@ -106,7 +107,7 @@ class Headers(Struct, frozen=True):
         for line in lines.split("\n"):
             if len(line) > LONGEST_HEADER:
                 line = ""
-            elif ":" in line:
+            elif ":" in line or ", " in line:
                 line = _LEAD.sub("", line, count=1)
             shape = _CONTENT.sub("", line)
             if shape and not _NUMBER.search(line):

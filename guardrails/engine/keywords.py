@@ -46,7 +46,7 @@ class Keywords:
 
     def may_be_in(self, text: str) -> bool:
         """Folding every accent of a text takes far longer than folding those of the terms."""
-        data = text.encode() if text.isascii() else folded_utf8(text, self._letters)
+        data = text.encode() if text.isascii() else folded_utf8(text, self._folding)
         return bool(self._triggers.find(data))
 
     def prepare(self) -> None:
@@ -95,7 +95,7 @@ class Keywords:
         return len(text)
 
     @cached_property
-    def _letters(self) -> Forms:
+    def _folding(self) -> Forms:
         return search_to_spell("".join(self._terms))
 
     @cached_property

@@ -9,7 +9,8 @@ from regex import Match
 from guardrails.engine.columns import PADDING
 from guardrails.engine.places import CELL_STARTS, Place, respelled
 
-_BULLET = re.compile(r"\n[ \t]*(?:[-•]|[0-9]{1,4}[.)])\Z")
+# Also the bracket that opens a row of an SQL insert.
+_BULLET = re.compile(r"\n[ \t]*(?:[-•(]|[0-9]{1,4}[.)])\Z")
 # It fills a cell by itself, so one space sets it off, and any digits after that are another cell's.
 _FIGURE = re.compile("[0-9]{7,}")
 # Reading a table's names for every figure in prose would cost more than all else.
@@ -79,7 +80,7 @@ def _edge_before(match: Match[str]) -> str:
     padded = respelled(match.string[max(start - _WIDEST_PADDING, 0) : start])
     before = padded.rstrip(PADDING)
     edge = before[-1:]
-    if edge in "-•.)" and _BULLET.search(before):
+    if edge in "-•(.)" and _BULLET.search(before):
         return "\n"
     if edge in CELL_STARTS:
         return edge

@@ -35,7 +35,6 @@ def rows() -> Iterator[Row]:
     samples = read_samples(Path(os.environ["HOLDBACK_PUBLIC_DATA"]) / "benign")
     five, everything = policy(FIVE), policy(EVERY_ENTITY, KEYWORDS)
     for script, marks in SCRIPTS.items():
-        # The other half is for trying a change on.
         paragraphs = [sample["text"] for sample in samples if marks.search(sample["text"])][1::2]
         for size in SIZES:
             texts = [each["text"] for each in planted(paragraphs, script, size, TEXTS[size])]

@@ -22,7 +22,12 @@ _NUMBER_WORDS = (
 _PUNCTUATION = " \t\n:#=.\"'`*\\([は是为為_-"
 # What a quick look at a label's end passes over, since many labels end in the same few characters.
 _FILLER = f"{_PUNCTUATION}番号码號碼번호"
-_NAMING_GAP = re.compile(rf"(?:[{re.escape(_PUNCTUATION)}]|{'|'.join(_NUMBER_WORDS)}){{0,16}}")
+_NUMBER_WORD = "|".join(_NUMBER_WORDS)
+_NAMING_GAP = re.compile(rf"(?:[{re.escape(_PUNCTUATION)}]|{_NUMBER_WORD}){{0,16}}")
+# The word ends a sentence, or is the last name of a header and the number is in the first column.
+_STANDS_APART = re.compile(r"(?:(?:[,;|\t][^\n:]*|\. *)\n\W*|(?<=\w{5})(?<!nr)\. +)\Z")
+# From `Order no.` or `Total:` to the next cell of the same row.
+_TO_NEXT_CELL = re.compile(rf"(?: ?(?:{_NUMBER_WORD}|#)[.:]*|:)(?: *|\s*(?:<(?!/?tr)[^<>]*>\s*)+)")
 # Room for the longest escape that may end a label, a terminal's colour code.
 _ENDING = 8
 _ANOTHER_NUMBER = re.compile(r"\d(?:[ .()]{0,2}\d){5}")
@@ -99,21 +104,26 @@ class Cue:
         words = words[-_ENDING:].lower()
         if not (words.endswith(endings) or "\\" in words or "%" in words or "\x1b" in words):
             return False
-        return self.is_label(text_before(match))
+        before = text_before(match)
+        return self.is_label(before) and not _STANDS_APART.search(before)
 
     def is_overruled(self, match: Match[str], tables: Tables) -> bool:
         """Whether a value of evident format is labelled as something else, and has no cue.
 
-        The label may only be the last name of a header, above the first column.
+        No quantity has hyphens, and `Price` is a surname too.
         """
-        if not REFERENCES.names(match):
+        if not REFERENCES.names(match) or ("-" in match[0] and _QUANTITIES.names(match)):
             return False
-        return self.gap(match) is None and not tables.is_under(self, match)
+        return self.gap(match) is None and not self.heads(match, tables)
+
+    def heads(self, match: Match[str], tables: Tables) -> bool:
+        """Whether a cue word names the candidate's column or list."""
+        return tables.is_under(self, match) and not _is_field_of_form(match)
 
     def introduces(self, match: Match[str], tables: Tables) -> bool:
         """Whether a cue word is near, and not taken by another label or number, or heads it."""
         gap = self.gap(match)
-        return (gap is not None and is_unclaimed(gap)) or tables.is_under(self, match)
+        return (gap is not None and is_unclaimed(gap)) or self.heads(match, tables)
 
     def is_label(self, label: str) -> bool:
         gap = self.gap_in(label)
@@ -128,6 +138,14 @@ def _endings(entries: list[str]) -> dict[str, tuple[str, ...]]:
         for last in (word[-1:], word[-1:].upper()):
             endings[last].add(word[-_ENDING:])
     return {last: tuple(words) for last, words in endings.items()}
+
+
+def _is_field_of_form(match: Match[str]) -> bool:
+    """A receipt has labels down its side, and a value such as `Samsung phone` is no header."""
+    if not match.string.endswith((" ", ">"), 0, match.start()):
+        return False
+    gap = REFERENCES.gap_in(text_before(match))
+    return gap is not None and _TO_NEXT_CELL.fullmatch(gap) is not None
 
 
 def is_naming(gap: str) -> bool:
@@ -170,17 +188,23 @@ def _ends_word(text: str, end: int) -> bool:
     return text[end - 1].islower() and text[end].isupper()
 
 
-# Labels of numbers that identify things, not people.
-REFERENCES = Cue("""
+_QUANTITY_WORDS = """
+    amount | total | balance | price | size | count | duration | bytes | montant | betrag | importe
+    | importo | 金额 | 金額
+"""
+_QUANTITIES = Cue(_QUANTITY_WORDS)
+# Labels of numbers that measure or identify things, not people.
+REFERENCES = Cue(f"""
+    {_QUANTITY_WORDS} |
     order | orders | invoice | inv | po | ticket | tracking | shipment | parcel | serial | s/n | sku
     | part | item | model | batch | lot | isbn | ean | upc | gtin | barcode | imei | iccid | ndc
     | timestamp | epoch | trace | span | seed | nonce | checksum | hash | offset | build | version
-    | patent | amount | total | balance | price | size | count | duration | bytes | confirmation
+    | patent | confirmation
     | transaction id | txn id | request id | session id | message id | event id | correlation id
     | meeting id | webinar id | conference id
-    | commande | facture | montant | bestell* | bestellung | auftrag* | rechnung* | artikel*
-    | sendung* | betrag | pedido | factura | fatura | importe | ordine | fattura | importo
+    | commande | facture | bestell* | bestellung | auftrag* | rechnung* | artikel*
+    | sendung* | pedido | factura | fatura | ordine | fattura
     | factuur* | zamówienie | zamówienia | zamówieniu
-    | заказ | 订单 | 訂單 | 单号 | 單號 | 发票 | 金额 | 注文 | 伝票 | 型番 | 金額 | 주문 | 송장
+    | заказ | 订单 | 訂單 | 单号 | 單號 | 发票 | 注文 | 伝票 | 型番 | 주문 | 송장
     | الطلب | فاتورة
 """)

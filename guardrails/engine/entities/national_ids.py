@@ -34,7 +34,7 @@ _FISCAL_CODE_END = (
 )
 _DNI_END = rf"\d[ .]?\d{{3}}[ .]?\d{{3}}{_LAST_GAP}[A-Za-z]"
 _PAN_START = "[A-Z]{3}[ABCFGHJLPT][A-Z]"
-# No spelling of bare digits is evident.
+# Only a number that is written in groups may count without a cue.
 _IN_GROUPS = "[0-9]+[ .-]+[0-9]"
 # Not three years, nor three round figures.
 _THREE_FOURS = r"(?!(?:(?:19\d\d|20\d\d|\d\d00)[ -]?){3})\d{4}[ -]\d{4}[ -]\d{4}"

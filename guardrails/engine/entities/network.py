@@ -30,8 +30,8 @@ _ABOUT_VERSIONS = Cue("""
     | oid | oids | spec | specification | section | sections | clause | 版本 | バージョン
 """)
 _PACKAGE = re.compile(r"(?:[a-z][=><]=|~= ?|\([<>=]{2} |[A-Z][A-Za-z]+/|[a-z]-|\.so\.|\.jar:| \.)$")
-_PINNED = re.compile(r"(?:\w==|[a-z]-[a-z]+\d+-)$")
-_VERSION_COLUMN = Cue("version | ver")
+_PINNED = re.compile(r"(?:\w==|-cu\d\d-)$")
+_PACKAGE_ROW = re.compile(r"(?:\A|\n)[| ]*[\w.-]+[ |]+\Z")
 _VERSION = re.compile(r"(?!10\.)1?\d(?:\.(?:[0-2]?\d|3[01])){2}\.")
 # Few public addresses have four parts this small. These do: resolvers, and everyone's example.
 _SECTION = re.compile(
@@ -66,19 +66,26 @@ def _ipv4(match: Match[str], tables: Tables) -> tuple[int, int] | None:
         return match.span()
     if address.startswith("0.") and not address.startswith("0.0."):
         return None
-    if _NUMBERING.names(match):  # It may be the last name of a header, above the first column.
+    if _NUMBERING.names(match):  # It may end the cell before, or an aligned header.
         return match.span() if tables.is_under(_ADDRESS_WORDS, match) else None
     in_package = (first_dot == 1 or ends_in_zeros) and (
-        match["suffix"] or _PACKAGE.search(text_before(match))
+        (match["suffix"] and int(address.split(".")[1]) < 32) or _PACKAGE.search(text_before(match))
     )
     is_version = _VERSION.match(address) and (
         _ABOUT_VERSIONS.gap(match) is not None
         or _PINNED.search(text_before(match))
-        or tables.is_under(_VERSION_COLUMN, match)
+        or _is_in_list_of_packages(match, tables)
     )
     if in_package or is_version or _is_section(match):
         return match.span() if _ADDRESS_WORDS.introduces(match, tables) else None
     return match.span()
+
+
+def _is_in_list_of_packages(match: Match[str], tables: Tables) -> bool:
+    """After one word, and under the name `Version`, as pip prints them."""
+    if not _PACKAGE_ROW.search(text_before(match)):
+        return False
+    return any(label.strip().lower() == "version" for label in tables.labels(match))
 
 
 def _is_section(match: Match[str]) -> bool:

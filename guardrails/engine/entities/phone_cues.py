@@ -104,7 +104,7 @@ def strength_before(match: Match[str], tables: Tables) -> int:
             strength = _WEAK
     elif ":" in before[-2:] and _INITIAL.search(before):
         strength = _WEAK
-    if tables.is_under(PHONE_WORDS, match):
+    if PHONE_WORDS.heads(match, tables):
         return _STRONG
     gap = _VERBS.gap_in(before)
     if gap is not None and is_unclaimed(gap):

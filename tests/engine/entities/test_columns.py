@@ -53,6 +53,10 @@ FIRST_ROW = "A first row that is long enough to put the names out of sight\n"
         (f"> name,  ssn\n{FIRST_ROW}", '> "Lima, Ana",  «412550187»\n'),
         ("INSERT INTO t (name, ssn) VALUES\n", "('O\\'Neil', '«412550187»'),\n"),
         ("INSERT INTO t (name, ssn) VALUES\n", "(\"O'Neil\", '«412550187»'),\n"),
+        (f"INSERT INTO t (ssn, id) VALUES\n{FIRST_ROW}", "('«412550187»', 412550187),\n"),
+        (f'name,ssn,Rate "Support": stars\n{FIRST_ROW}', "Ana,«412550187»,4\n"),
+        (f"name\tssn\tParents': consent\n{FIRST_ROW}", "Ana\t«412550187»\tyes\n"),
+        (f"Hi, can you sort this? id,ssn,ref\n{FIRST_ROW}", "412550187,«412550187»,412550187\n"),
         ("имя;тел.\n", "Иван;«9123456789»\n"),
         ("тел.\n", "«9123456789»\n"),
         (f"region,Mobile (visits),cell_value\n{FIRST_ROW}", "Portugal,1234567,1234567\n"),
@@ -155,14 +159,37 @@ def test_columns_are_those_that_a_csv_writer_meant():
             "<TR><TD><b>Social</b><br><b>security&nbsp;no.</b><TD>2024 total",
             f'<TR><TD style="{"margin: 0; " * 60}"><p>«412550187»<br>«412550188»</p><TD>412550187',
         ),
+        (
+            "<tr><th>编号</th><th>电话</th><th>SSN&#160;</th></tr>",
+            "<tr><td>4155550132</td><td>«4155550132»</td><td>«412550187»</td></tr>",
+        ),
     ],
-    ids=["compact", "indented", "styled"],
+    ids=["compact", "indented", "styled", "Chinese"],
 )
 def test_a_name_reaches_every_row_of_an_html_table(header, row):
     other = "<table><tr><td>412550187</td><td>4155550132</td><td>412550187</td></tr></table>"
     page = f"{header}<tr><td>{FIRST_ROW}</td></tr>{row * 20}</table>{FIRST_ROW}{other}"
     assert_finds(page, *ENTITIES)
     assert_finds(json.dumps({"page": page}, ensure_ascii=False).replace("/", "\\/"), *ENTITIES)
+    escaped = json.dumps({"page": page}).replace("<", r"\u003c").replace(">", r"\u003e")
+    assert_finds(escaped.replace(r"\u00ab", "«").replace(r"\u00bb", "»"), *ENTITIES)
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "<tr><td>Product</td><td>Samsung phone</td></tr><tr><td>Order number</td><td>{}</td></tr>",
+        "<tr><td>Thanks for buying a phone</td></tr><tr><td>Invoice no. <b>{}</b></td></tr>",
+        "Product        Samsung phone\nOrder number   {}",
+    ],
+)
+def test_a_value_in_a_form_names_no_field_below_it(form):
+    assert_finds(form.format(1029384756), "phone")
+
+
+@pytest.mark.parametrize("cell", ["order", "Price"])
+def test_a_cell_that_only_reads_like_a_label_keeps_the_next_under_its_name(cell):
+    assert_finds(f"kind   phone\n{FIRST_ROW}{cell}  «4155550132»", "phone")
 
 
 def test_a_blank_line_ends_a_table():
@@ -234,6 +261,22 @@ def test_skipping_to_the_last_paragraph_changes_no_place(monkeypatch):
 def test_the_last_name_of_a_header_does_not_label_the_first_column(name, value, last_name):
     header = f"{name},first_name,last_name,street,city,country,{last_name}"
     assert_finds(f"{header}\n«{value}»,Ana,Lima,Elm St,Leeds,UK,7\n", *ENTITIES, "ip")
+
+
+@pytest.mark.parametrize("value", ["415-867-2309", "536-22-8741"])
+@pytest.mark.parametrize(
+    "before",
+    ["Contact,Meeting ID\n", "Ask for the meeting ID.\n", "Thanks for your order. ", "Ann Price "],
+)
+def test_a_word_that_only_stands_before_a_value_is_no_label(before, value):
+    assert_finds(f"{before}«{value}»", *ENTITIES)
+
+
+@pytest.mark.parametrize(
+    "label", ["Order number\n", "Hi, my order:\n", "Bestellnr. ", "Order no. "]
+)
+def test_a_label_may_end_a_line_or_in_a_dot(label):
+    assert_finds(f"{label}415-867-2309", *ENTITIES)
 
 
 def test_a_text_of_many_short_tables_is_read_once(monkeypatch):

@@ -104,7 +104,9 @@ TABLES = {
         Upgrade the box at «23.20.14.5» today
         ~[app.jar:1.2.3.4] d="M0 .5.5.2.2"
         Linux 5.15.167.4-microsoft-standard, 1.2.0.1-beta, «5.9.12.7»-static
-        nvidia-cudnn-cu12-9.1.0.70
+        nvidia-cudnn-cu12-9.1.0.70, root@web-prod01-«3.15.22.104», see «5.188.206.14»-final.pcap
+        app,version⏎web,1.2⏎The logs say that the connection was refused, «3.15.22.104» is down
+        Still on the old version:⏎a few of them, or so they tell us in the other team⏎«3.16.22.104»
         Package  Version   Mirror⏎cublas   12.4.5.8  none at all⏎cufft    11.2.1.3  «5.9.12.8»
         Upgraded from 2.1.0.4 to 2.1.0.7
         web01   «18.2.3.200»⏎web02   «3.8.12.7»⏎  bastion («3.8.12.201»)

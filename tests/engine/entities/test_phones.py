@@ -123,7 +123,7 @@ NOT_PHONES = r"""
     The counter reads 4155550132 and the other 12345678.
     4155550132 is my score. How big is the phone? It has 4155550132 pixels
     TEL%2B774442
-    Bestellung 030 1234567, Rechnungsnummer: 415-555-0132, ORDER NO\n415-555-0132
+    Bestellung 030 1234567, Rechnungsnummer: 415-555-0132⏎ORDER NO\n415-555-0132
     Order 415-555-0132, invoice no. 020 7946 0958, part SKU-415-555-0132
     订单号13812345678已发货
     Mobile users 1200000, desktop users 3400000
