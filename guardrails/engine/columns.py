@@ -27,7 +27,8 @@ _PHRASE = f"[^{DELIMITERS}:]"
 # What stands before a table that begins within a line: a JSON string's key, or a sentence.
 _LEAD = re.compile(
     r"(?:.*(?=[\"']: ?[\"']))?"
-    rf"(?:(?=.*[{DELIMITERS}]\S)(?:[\"']:)?(?:{_PHRASE}*+, )+{_PHRASE}*(?=[:?!.] ))?"
+    rf"(?:(?:[\"']:)?(?:{_PHRASE}*+, )+(?>{_PHRASE}*(?=[:?!] ))"
+    rf"(?=[^({DELIMITERS}]*+[{DELIMITERS}]\S))?"
 )
 # Values that stand under one another in a form or in code are no column.
 _NO_NAME = re.compile(f"[{DELIMITERS}:={{}}]|{_NUMBER.pattern}")

@@ -40,7 +40,8 @@ def first_atoms(node: Node) -> Iterator[Atom]:
 def opening(tree: Group) -> Group:
     """A pattern that matches wherever this one does, with a look-ahead in place of a shorter rest.
 
-    That of `(?=[0-9-]{7})[0-9][0-9-]*` is not complete at every digit.
+    It is for the gate, which decides no match. `(?=[0-9-]{7})[0-9][0-9-]*` seems complete to it at
+    every digit, and `[0-9-]{7}` does not.
     """
     if len(tree.branches) > 1:
         return tree

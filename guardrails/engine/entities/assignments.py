@@ -77,15 +77,19 @@ _OPTIONS = {
     "-a ": "(?:redis|valkey)-cli",
     "-w ": "ldap(?:search|add|modify|delete|whoami)",
 }
-# Few words come before the first option, so a stream does not wait for a whole sentence.
-_ARGUMENT = r"(?: {1,16}+(?!-[^ ])[^\s|;&\\]{1,128}+)"
-_OTHER_OPTIONS = r" {0,16}?(?: (?:-(?! )|\\\n)(?:[^\n|;&\\]|\\[^n]){1,160}?)??"
+_WORD = r"(?: {1,16}+(?!-[^ ])[^\s|;&\\`]{1,128}+)"
+# More than two plain words before the first option are a sentence, or the tables of an SQL dump.
+_ARGUMENTS = (
+    rf"(?:{_WORD}{{0,2}}?(?: \$\w{{1,32}}+){{0,4}}?|(?<=ldump|b-dump){_WORD}{{3,16}}?)"
+    r" {0,16}?(?: (?:-(?! )|\\\n)(?:[^\n|;&\\]|\\[^n]){1,160}?)??"
+)
 _PASSWORD_OPTION = "sshpass {1,4}-p ?|" + "|".join(
-    f"(?:{commands}){_ARGUMENT}{{0,16}}?{_OTHER_OPTIONS} {option}"
-    for option, commands in _OPTIONS.items()
+    f"(?:{commands}){_ARGUMENTS} {option}" for option, commands in _OPTIONS.items()
 )
 _USER_OPTION = r"(?:-u|--user) [\"']?[\w.@-]{0,64}+:(?!//)"
-_OPTION_VALUE = rf"[\"']?(?!--[a-z])(?P<secret>{_BARE}(?:{_BARE}|{_NOT_NEXT_PARAMETER}){{3,}}+)"
+_OPTION_VALUE = (
+    rf"[\"']?(?!--[a-z-]++(?![A-Z0-9]))(?P<secret>{_BARE}(?:{_BARE}|{_NOT_NEXT_PARAMETER}){{3,}}+)"
+)
 _SIGN_TRIGGER = r"[\\\"'*\]]{0,3}[ \t]{0,32}[:=]"
 _LINK_TRIGGER = (
     r"(?:>|[\\\"']{0,2},?(?:\s|\\n){1,24}[\\\"']{0,2}(?:value|default)"
@@ -147,9 +151,9 @@ SECRET_ASSIGNMENT = Entity(
         ),
         Detector(
             # `login` is a word of prose, so the option is the trigger.
-            pattern=rf"{START}(?<!@)login{_ARGUMENT}{{0,4}}?{_OTHER_OPTIONS} -p {_OPTION_VALUE}",
+            pattern=rf"{START}(?<!@)login{_ARGUMENTS} -p {_OPTION_VALUE}",
             trigger=" -p ",
-            reach=930,
+            reach=800,
             validate=any_secret,
         ),
         *DISCLOSURES,

@@ -5,6 +5,7 @@ import unicodedata
 from collections import defaultdict
 from string import hexdigits
 
+import regex
 from ahocorasick_rs import BytesAhoCorasick, MatchKind
 from regex import Match
 
@@ -24,10 +25,13 @@ _PUNCTUATION = " \t\n:#=.\"'`*\\([は是为為_-"
 _FILLER = f"{_PUNCTUATION}番号码號碼번호"
 _NUMBER_WORD = "|".join(_NUMBER_WORDS)
 _NAMING_GAP = re.compile(rf"(?:[{re.escape(_PUNCTUATION)}]|{_NUMBER_WORD}){{0,16}}")
+_ABBREVIATION = r"nr|\b(?:nos?|num|inv|po|v|ver|rev|fw|sec|ec)"
 # The word ends a sentence, or is the last name of a header and the number is in the first column.
-_STANDS_APART = re.compile(r"(?:(?:[,;|\t][^\n:]*|\. *)\n\W*|(?<=\w{5})(?<!nr)\. +)\Z")
-# From `Order no.` or `Total:` to the next cell of the same row.
-_TO_NEXT_CELL = re.compile(rf"(?: ?(?:{_NUMBER_WORD}|#)[.:]*|:)(?: *|\s*(?:<(?!/?tr)[^<>]*>\s*)+)")
+_STANDS_APART = regex.compile(
+    rf"(?i)(?:(?<!{_ABBREVIATION})\.\s|[,;|\t][^\n:]*(?<! is| was)\n)\W*\Z"
+)
+# From `Order no.` to the next cell of the same row.
+_TO_NEXT_CELL = re.compile(rf" ?(?:{_NUMBER_WORD}|#)[.:]*(?: *|\s*(?:<(?!/?tr)[^<>]*>\s*)+)")
 # Room for the longest escape that may end a label, a terminal's colour code.
 _ENDING = 8
 _ANOTHER_NUMBER = re.compile(r"\d(?:[ .()]{0,2}\d){5}")

@@ -19,7 +19,7 @@ _LONGER_NAME = re.compile(
 )
 _AFTER_WORD = re.compile(r"[A-Za-z] \Z")
 _ADDRESS = re.compile(
-    r"(?i)\b(?:road|street|sector|colony|city|nagar|dist(?:rict)?|india|pradesh|bengal"
+    r"(?i)\b(?:road|street|sector|colony|nagar|dist(?:rict)?|india|pradesh|bengal"
     r"|karnataka|kerala|maharashtra|gujarat|rajasthan|tamil nadu|telangana|delhi|mumbai"
     r"|bengaluru|bangalore|chennai|kolkata|hyderabad|pune)\b"
 )

@@ -13,7 +13,8 @@ _PLACEHOLDER = re.compile(
     \$[A-Z_][A-Z0-9_]*$ | \$[a-z_]+$ | %[A-Z_]+%$ | .*\$\{ | \$\( | %[s(] | %v$ | \#?\{
     | <.*>$ | \[\w+\] | \.\.\. | .*(?:\.\.\.|…)$ | [*xX•.-]+$ | .*[xX*]{8}
     | <[a-z]+$ | \*{3}\w+\*{3}$ | \$[Ee]nv:
-    | \$(?!uper|ec[ru]|trong|afe)[a-z][A-Za-z]*(?:Pass(?:word)?|Pwd|Token|Key)$  # Not `$` for S.
+    | \$(?:db|sql|my|admin|root|user|smtp|mail|new|old|plain|hashed|api|access|auth|secret)
+      [A-Za-z]*(?:Pass(?:word)?|Pwd|Token|Key)$  # In `$uperPassword`, the `$` is an S.
     | !(?:Ref|Sub|GetAtt|ImportValue|If|Join|ENV|vault|secret)$ | @(?i:password|token)$
     | (?i: <?(?:your|insert|replace|enter)(?:[-_ ]|api|pass|token|secret|key) | .*[-_]here$
       | (?:my|the|new|old|db|test|dummy|fake|example|sample|some)?[-_]?

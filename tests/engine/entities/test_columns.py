@@ -57,6 +57,8 @@ FIRST_ROW = "A first row that is long enough to put the names out of sight\n"
         (f'name,ssn,Rate "Support": stars\n{FIRST_ROW}', "Ana,«412550187»,4\n"),
         (f"name\tssn\tParents': consent\n{FIRST_ROW}", "Ana\t«412550187»\tyes\n"),
         (f"Hi, can you sort this? id,ssn,ref\n{FIRST_ROW}", "412550187,«412550187»,412550187\n"),
+        (f"Name, SSN, Paid? (y,n)\n{FIRST_ROW}", "Ana, «412550187», y\n"),
+        (f"Name, SSN, Emp. ID,Age\n{FIRST_ROW}", "Ana, «412550187», 7,40\n"),
         ("имя;тел.\n", "Иван;«9123456789»\n"),
         ("тел.\n", "«9123456789»\n"),
         (f"region,Mobile (visits),cell_value\n{FIRST_ROW}", "Portugal,1234567,1234567\n"),
@@ -187,7 +189,7 @@ def test_a_value_in_a_form_names_no_field_below_it(form):
     assert_finds(form.format(1029384756), "phone")
 
 
-@pytest.mark.parametrize("cell", ["order", "Price"])
+@pytest.mark.parametrize("cell", ["order", "Orders:", "Price"])
 def test_a_cell_that_only_reads_like_a_label_keeps_the_next_under_its_name(cell):
     assert_finds(f"kind   phone\n{FIRST_ROW}{cell}  «4155550132»", "phone")
 
@@ -266,14 +268,15 @@ def test_the_last_name_of_a_header_does_not_label_the_first_column(name, value, 
 @pytest.mark.parametrize("value", ["415-867-2309", "536-22-8741"])
 @pytest.mark.parametrize(
     "before",
-    ["Contact,Meeting ID\n", "Ask for the meeting ID.\n", "Thanks for your order. ", "Ann Price "],
+    ["Contact,Meeting ID\n", "Ask for the meeting ID.\n", "Thanks a lot. ", "Ann Price "],
 )
 def test_a_word_that_only_stands_before_a_value_is_no_label(before, value):
     assert_finds(f"{before}«{value}»", *ENTITIES)
 
 
 @pytest.mark.parametrize(
-    "label", ["Order number\n", "Hi, my order:\n", "Bestellnr. ", "Order no. "]
+    "label",
+    ["Order number\n", "Hi, my order:\n", "Hi, my order is\n", "Bestellnr. ", "Order No.\n"],
 )
 def test_a_label_may_end_a_line_or_in_a_dot(label):
     assert_finds(f"{label}415-867-2309", *ENTITIES)

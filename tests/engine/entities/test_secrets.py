@@ -332,7 +332,9 @@ IN_CONTEXT = {
         {"resetPassword": "«Tr!ckyHorse»"} RESET_PASSWORD=«Sunshine!» wifi password «iPhone15»
         password=«$uperPassword»⏎DB_PASSWORD=«.*/x93kLq0Zt»⏎DB_PASSWORD=«^[a-Zx93kLq0»
         secret = curve25519(a, b); secret = chacha20(key); password = pkcs12(file)
-        my card PIN «482913»⏎Flat 4, Sector 21, Noida, PIN: 201301⏎{"city":"Surat","pin":"395007"}
+        my card PIN «482913»⏎Flat 4, Sector 21, Noida, PIN: 201301
+        {"city":"Austin","pin":"«482913»"} DB_PASSWORD='«$ummerPass»' sshpass -p «--x9Kq2mZ» ssh db
+        If mongo fails to start, run `mkdir -p /data/db`. Reach mongo from home with ssh -p 2222 db
         API_KEY=[API_KEY_OPENAI]⏎PASSWORD=[SECRET_ASSIGNMENT_1]⏎PASSWORD=********
     """,
 }
