@@ -25,9 +25,10 @@ _QUOTED = re.compile(rf"\"{STARTS_CELL}[^\"]*(?P<closed>\")?")
 _CONTENT = re.compile(rf" ?\"[^\"]*\"|(?:[^{DELIMITERS} ]|(?<!,) )[^{DELIMITERS}]*")
 _PHRASE = f"[^{DELIMITERS}:]"
 # What stands before a table that begins within a line: a JSON string's key, or a sentence.
+# The string's quote is gone if the first name is quoted too, since the two read as a doubled one.
 _LEAD = re.compile(
-    r"(?:.*(?=[\"']: ?[\"']))?"
-    rf"(?:(?:[\"']:)?(?:{_PHRASE}*+, )+(?>{_PHRASE}*(?=[:?!] ))"
+    r"(?:.*(?:(?=[\"']: ?[\"'])|, ?\"[\w-]++(?=\": )))?"
+    rf"(?:(?:[\"']:)?(?:{_PHRASE}*+, )+[\w']++ (?>{_PHRASE}*(?=[:?!] ))"
     rf"(?=[^({DELIMITERS}]*+[{DELIMITERS}]\S))?"
 )
 # Values that stand under one another in a form or in code are no column.

@@ -78,9 +78,10 @@ _OPTIONS = {
     "-w ": "ldap(?:search|add|modify|delete|whoami)",
 }
 _WORD = r"(?: {1,16}+(?!-[^ ])[^\s|;&\\`]{1,128}+)"
-# More than two plain words before the first option are a sentence, or the tables of an SQL dump.
+# More than two plain words are a sentence, unless `-u` follows or they are an SQL dump's tables.
 _ARGUMENTS = (
-    rf"(?:{_WORD}{{0,2}}?(?: \$\w{{1,32}}+){{0,4}}?|(?<=ldump|b-dump){_WORD}{{3,16}}?)"
+    rf"(?:{_WORD}{{0,2}}?(?: \$\w{{1,32}}+){{0,4}}?|{_WORD}{{3,4}}?(?= -u)"
+    rf"|(?<=ldump|b-dump){_WORD}{{3,16}}?)"
     r" {0,16}?(?: (?:-(?! )|\\\n)(?:[^\n|;&\\]|\\[^n]){1,160}?)??"
 )
 _PASSWORD_OPTION = "sshpass {1,4}-p ?|" + "|".join(

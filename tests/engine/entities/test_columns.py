@@ -59,6 +59,7 @@ FIRST_ROW = "A first row that is long enough to put the names out of sight\n"
         (f"Hi, can you sort this? id,ssn,ref\n{FIRST_ROW}", "412550187,«412550187»,412550187\n"),
         (f"Name, SSN, Paid? (y,n)\n{FIRST_ROW}", "Ana, «412550187», y\n"),
         (f"Name, SSN, Emp. ID,Age\n{FIRST_ROW}", "Ana, «412550187», 7,40\n"),
+        (f"Name, SSN, Q1: rating,notes\n{FIRST_ROW}", "Ana, «412550187», 5,ok\n"),
         ("имя;тел.\n", "Иван;«9123456789»\n"),
         ("тел.\n", "«9123456789»\n"),
         (f"region,Mobile (visits),cell_value\n{FIRST_ROW}", "Portugal,1234567,1234567\n"),
@@ -90,8 +91,9 @@ def test_a_name_reaches_every_row_of_its_own_column(header, row):
     table = header + row * ROWS
     assert_finds(table, *ENTITIES)
     assert_finds(json.dumps({"file": table}, ensure_ascii=False), *ENTITIES)
-    result = json.dumps({"rows": 100, "name": "a, b", "file": table})
-    assert_finds(result.replace(r"\u00ab", "«").replace(r"\u00bb", "»"), *ENTITIES)
+    for marks in ((", ", ": "), (",", ":")):
+        result = json.dumps({"name": "a, b", "rows": 100, "file": table}, separators=marks)
+        assert_finds(result.replace(r"\u00ab", "«").replace(r"\u00bb", "»"), *ENTITIES)
 
 
 @pytest.mark.parametrize(

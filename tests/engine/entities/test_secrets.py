@@ -334,6 +334,7 @@ IN_CONTEXT = {
         secret = curve25519(a, b); secret = chacha20(key); password = pkcs12(file)
         my card PIN «482913»⏎Flat 4, Sector 21, Noida, PIN: 201301
         {"city":"Austin","pin":"«482913»"} DB_PASSWORD='«$ummerPass»' sshpass -p «--x9Kq2mZ» ssh db
+        mysql shop < dump.sql -uroot -p«swordfish»⏎cf login acme.io org dev -u jo -p «swordfish»
         If mongo fails to start, run `mkdir -p /data/db`. Reach mongo from home with ssh -p 2222 db
         API_KEY=[API_KEY_OPENAI]⏎PASSWORD=[SECRET_ASSIGNMENT_1]⏎PASSWORD=********
     """,
