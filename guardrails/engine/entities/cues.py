@@ -28,7 +28,7 @@ _NAMING_GAP = re.compile(rf"(?:[{re.escape(_PUNCTUATION)}]|{_NUMBER_WORD}){{0,16
 _ABBREVIATION = r"nr|\b(?:nos?|num|inv|po|v|ver|rev|fw|sec|ec)"
 # The word ends a sentence, or is the last name of a header and the number is in the first column.
 _STANDS_APART = regex.compile(
-    rf"(?i)(?:(?<!{_ABBREVIATION})\.\s|[,;|\t][^\n:]*(?<! is| was)\n)\W*\Z"
+    rf"(?i)(?:(?<!{_ABBREVIATION})\.\s|[,;|\t][^\n:.]*\.?(?<! is| was)\n)\W*\Z"
 )
 # From `Order no.` to the next cell of the same row.
 _TO_NEXT_CELL = re.compile(rf" ?(?:{_NUMBER_WORD}|#)[.:]*(?: *|\s*(?:<(?!/?tr)[^<>]*>\s*)+)")

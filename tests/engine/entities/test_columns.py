@@ -278,7 +278,13 @@ def test_a_word_that_only_stands_before_a_value_is_no_label(before, value):
 
 @pytest.mark.parametrize(
     "label",
-    ["Order number\n", "Hi, my order:\n", "Hi, my order is\n", "Bestellnr. ", "Order No.\n"],
+    [
+        "Order number\n",
+        "Hi, my order:\n",
+        "Hi, my order is\n",
+        "Bestellnr. ",
+        "Hi, Jo. Order No.\n",
+    ],
 )
 def test_a_label_may_end_a_line_or_in_a_dot(label):
     assert_finds(f"{label}415-867-2309", *ENTITIES)
