@@ -12,7 +12,7 @@ from statistics import mean
 from guardrails.engine import LimitReached, Passage
 from guardrails.engine.entities import ENTITIES
 from tests.benchmarks import engine_texts as texts
-from tests.benchmarks.measure import PEERS, Row, cpu_time
+from tests.benchmarks.measure import PEERS, Row, cost_ratio, cpu_time
 from tests.engine.entities.number_heavy import number_heavy_text
 from tests.engine.support import cut_every, policy, rule, run
 from tests.server import ROOT
@@ -78,7 +78,7 @@ def whole_texts():
             name = f"Five entities, {size} of {language}"
             for call, title in DATAFOG_CALLS.items():
                 yield Row(name, ours, "µs", title, peer(call, [text]), GOALS[size])
-            cost = microseconds(everything.screen, text, "input") / ours
+            cost = cost_ratio(*(partial(each.screen, text, "input") for each in (everything, five)))
             name = f"Every entity and 10,000 keywords, {size} of {language}"
             yield Row(name, cost, "× the five", goal=3)
 

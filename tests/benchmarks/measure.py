@@ -4,6 +4,7 @@ import os
 import time
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import median
 
 PEERS = Path(os.environ.get("HOLDBACK_PEERS", Path(__file__).parents[2] / ".peers"))
 
@@ -41,6 +42,11 @@ class Row:
         if self.goal is None:
             return None
         return self.ratio / self.goal if self.peer else self.ratio
+
+
+def cost_ratio(work, base, turns=7):
+    """Timed in turn, so that a slow spell of the machine does not fall on one of them alone."""
+    return median(cpu_time(work, 0.02, 2) / cpu_time(base, 0.02, 2) for _ in range(turns))
 
 
 def cpu_time(work, seconds=0.05, rounds=5):

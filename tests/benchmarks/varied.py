@@ -13,7 +13,7 @@ from random import Random
 
 from tests.benchmarks.engine import DATAFOG_CALLS, EVERY_ENTITY, FIVE, GOALS, KEYWORDS, peer
 from tests.benchmarks.engine_texts import SIZES
-from tests.benchmarks.measure import Row, cpu_time
+from tests.benchmarks.measure import Row, cost_ratio, cpu_time
 from tests.benchmarks.varied_values import mention
 from tests.engine.entities.scoring import read_samples, score, spans_found
 from tests.engine.support import policy
@@ -42,9 +42,7 @@ def rows() -> Iterator[Row]:
             name = f"Five entities, {size} of {script}"
             for call, title in DATAFOG_CALLS.items():
                 yield Row(name, ours, "µs", title, peer(call, texts) / len(texts), GOALS[size])
-            cost = (
-                cpu_time(partial(screen_all, everything, texts), seconds=0.03) / len(texts) / ours
-            )
+            cost = cost_ratio(*(partial(screen_all, each, texts) for each in (everything, five)))
             name = f"Every entity and 10,000 keywords, {size} of {script}"
             yield Row(name, cost, "× the five", goal=3)
         yield share_masked(five, planted(paragraphs, script, "4 KB", SCORED_TEXTS), script)
