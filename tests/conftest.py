@@ -32,6 +32,17 @@ settings.load_profile("seeded")
 
 def pytest_addoption(parser):
     parser.addoption("--no-skips", action="store_true", help="count a skipped test as a failure")
+    parser.addoption("--database-only", action="store_true", help="run the tests that use one")
+
+
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("--database-only"):
+        items[:] = filter(uses_the_database, items)
+
+
+def uses_the_database(test):
+    fixtures = {"db", "transactional_db", "server"}.intersection(test.fixturenames)
+    return bool(fixtures or test.get_closest_marker("django_db"))
 
 
 def pytest_collection_finish():

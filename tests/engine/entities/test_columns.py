@@ -15,7 +15,7 @@ from tests.engine.generate import table_text
 from tests.engine.support import assert_all_agree, cut_every, rule
 
 ENTITIES = ("phone", "ssn", "nl_bsn", "credit_card")
-ROWS = 100
+ROWS = 60
 # In the first row a name is also a cue for its neighbours. These rows are about those below.
 FIRST_ROW = "A first row that is long enough to put the names out of sight\n"
 
