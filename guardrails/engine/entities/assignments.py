@@ -154,7 +154,7 @@ SECRET_ASSIGNMENT = Entity(
             # `login` is a word of prose, so the option is the trigger.
             pattern=rf"{START}(?<!@)login{_ARGUMENTS} -p {_OPTION_VALUE}",
             trigger=" -p ",
-            reach=800,
+            reach=930,
             validate=any_secret,
         ),
         *DISCLOSURES,

@@ -395,6 +395,11 @@ def test_passwords_of_marks_need_no_capital_or_digit(place, letters):
     assert masked_of_300(place, "!@#$%^&*" + letters, 10) >= 290
 
 
+def test_the_longest_login_command_is_within_reach_of_its_trigger():
+    words, escapes = (" " * 16 + "a" * 128) * 4, "\\t" * 159
+    assert_finds(f"login{words} -u{escapes} -p «swordfish»", "secret_assignment")
+
+
 def masked_of_300(place, alphabet, length):
     random, masked = Random(place), 0
     for _ in range(300):
