@@ -15,7 +15,8 @@ from tests.engine.generate import table_text
 from tests.engine.support import assert_all_agree, cut_every, rule
 
 ENTITIES = ("phone", "ssn", "nl_bsn", "credit_card")
-ROWS = 60
+# Enough of the shortest rows for a stream to forget their header.
+ROWS = 100
 # In the first row a name is also a cue for its neighbours. These rows are about those below.
 FIRST_ROW = "A first row that is long enough to put the names out of sight\n"
 
@@ -283,6 +284,7 @@ def test_a_word_that_only_stands_before_a_value_is_no_label(before, value):
         "Hi, my order:\n",
         "Hi, my order is\n",
         "Bestellnr. ",
+        "Order No.\n",
         "Hi, Jo. Order No.\n",
     ],
 )
